@@ -1,0 +1,39 @@
+"""Estimate a probability mass function from a small sample over a large alphabet."""
+
+from mlsopt import metrics
+from mlsopt.api import estimate
+from mlsopt.counts import Counts
+from mlsopt.errors import (
+    InfeasibleError,
+    InputError,
+    MlsoptError,
+    SolverError,
+    TooLargeError,
+    UnknownLabelError,
+    VerificationError,
+)
+from mlsopt.io import read_counts, read_estimate, read_reference, read_samples, write_estimate
+from mlsopt.mls.polytope import MaximumLikelihoodSet
+from mlsopt.mls.problem import Projection
+from mlsopt.result import Estimate
+
+__all__ = [
+    "Counts",
+    "Estimate",
+    "InfeasibleError",
+    "InputError",
+    "MaximumLikelihoodSet",
+    "MlsoptError",
+    "Projection",
+    "SolverError",
+    "TooLargeError",
+    "UnknownLabelError",
+    "VerificationError",
+    "estimate",
+    "metrics",
+    "read_counts",
+    "read_estimate",
+    "read_reference",
+    "read_samples",
+    "write_estimate",
+]

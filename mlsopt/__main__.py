@@ -1,0 +1,5 @@
+import sys
+
+from mlsopt.cli import main
+
+sys.exit(main())

@@ -1,0 +1,39 @@
+"""Estimators that give a symbol a weight from the counts of counts alone."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from mlsopt.arrays import Floats, Mask
+from mlsopt.counts import Counts
+from mlsopt.result import Estimate
+from mlsopt.spectrum import Spectrum
+
+
+@dataclass(frozen=True, eq=False)
+class Weights:
+    """One symbol's weight for each class, and for each fallback the samples that took it."""
+
+    values: Floats
+    fallbacks: dict[str, Mask] = field(default_factory=dict)
+
+    def probabilities(self, spectrum: Spectrum) -> Floats:
+        return spectrum.spread(self.values / spectrum.sum(self.values))
+
+    def notes(self, sample: int = 0) -> tuple[str, ...]:
+        return tuple(note for note, taken in self.fallbacks.items() if taken.flat[sample])
+
+
+@dataclass(frozen=True)
+class Rule:
+    """Turns a function of the spectrum into an estimator."""
+
+    name: str
+    weigh: Callable[..., Weights]
+
+    def __call__(self, counts: Counts, **options: Any) -> Estimate:
+        weights = self.weigh(counts.spectrum, **options)
+        return Estimate(counts, weights.probabilities(counts.spectrum), self.name, weights.notes())
+
+
+NO_DATA = "Nothing was seen, so the estimate is uniform."

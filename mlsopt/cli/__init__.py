@@ -1,0 +1,44 @@
+"""The `mlsopt` command."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+import click
+
+from mlsopt.cli.compare import compare, demo
+from mlsopt.cli.estimate import estimate
+from mlsopt.errors import InputError, MlsoptError
+
+
+@click.group(commands=[demo, estimate, compare])
+@click.version_option(package_name="mlsopt")
+@click.help_option("-h", "--help")
+def cli() -> None:
+    """Estimate a probability mass function from a small sample over a large alphabet."""
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command. Bad input exits with 2, and a solver's failure with 1, each with one line."""
+    try:
+        cli.main(arguments, "mlsopt", standalone_mode=False)
+        sys.stdout.flush()
+    except click.exceptions.NoArgsIsHelpError as error:
+        click.echo(error.format_message())
+    except click.ClickException as error:
+        return _fail(error.format_message(), 2)
+    except MlsoptError as error:
+        return _fail(str(error), 2 if isinstance(error, InputError) else 1)
+    except click.Abort:
+        return _fail("interrupted", 130)
+    except (BrokenPipeError, SystemExit):
+        # Click turns a closed pipe into SystemExit. Python would complain again on leaving.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    except OSError as error:
+        return _fail(str(error), 1)
+    return 0
+
+
+def _fail(message: str, code: int) -> int:
+    click.echo(f"mlsopt: {' '.join(message.splitlines())}", err=True)
+    return code

@@ -1,0 +1,61 @@
+"""`mlsopt compare` and `mlsopt demo`."""
+
+from typing import Any
+
+import click
+
+from mlsopt.cli import options
+from mlsopt.counts import AlphabetSize, Counts
+from mlsopt.io import read_counts
+from mlsopt.studies import held_out
+
+DEMO_SAMPLE = 2_000
+TRAIN_SHARE = 0.8
+
+
+@click.command()
+def demo() -> None:
+    """Compare the methods on real English that ships with Python."""
+    click.echo("The words of Python's language reference (pydoc_data.topics), dealt at random.")
+    _report(*held_out.split(held_out.python_manual(), DEMO_SAMPLE, seed=0), None, {})
+
+
+@click.command()
+@click.argument("train")
+@click.argument("test", required=False)
+@options.reading
+@options.referring
+@options.alphabet_size
+@click.option("--seed", type=click.IntRange(0), default=0, help="For the split, without TEST.")
+def compare(
+    train: str, test: str | None, alphabet_size: AlphabetSize, seed: int, **flags: Any
+) -> None:
+    """Every method's held-out code length. Without TEST, a fifth of TRAIN is held out."""
+    reference = options.pop_reference(flags)
+    counts = read_counts(train, **options.given(flags))
+    if test is None:
+        samples = held_out.split(counts, int(TRAIN_SHARE * counts.total), seed)
+    else:
+        samples = counts, read_counts(test, **options.given(flags))
+    _report(*samples, alphabet_size, reference)
+
+
+def _report(train: Counts, test: Counts, size: AlphabetSize, reference: dict[str, Any]) -> None:
+    methods = held_out.contenders()
+    if reference:
+        methods["mls (your reference)"] = reference
+    train = held_out.joint_alphabet(train, test, reference.get("reference"), size)
+    scores = held_out.compare(train, test, methods=methods)
+    novel = test.n[train.n[[train.row_of[label] for label in test.labels]] == 0].sum()
+    width = max(len(score.method) for score in scores)
+    lines = [
+        f"Training N = {train.total:,}, test N = {test.total:,}.",
+        f"Alphabet of {train.describe_alphabet()}.",
+        f"Symbols unseen in training make up {novel / test.total:.4f} of the test sample.",
+        "",
+        f"{'method':<{width}}  bits per token  unseen mass",
+        *(f"{s.method:<{width}}  {s.bits:14.4f}  {s.unseen_mass:11.4f}" for s in scores),
+    ]
+    click.echo("\n".join(lines))
+    for note in dict.fromkeys([*train.notes, *test.notes, *(n for s in scores for n in s.notes)]):
+        click.echo(f"note: {note}", err=True)

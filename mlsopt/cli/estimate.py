@@ -1,0 +1,67 @@
+"""`mlsopt estimate`."""
+
+import os
+import sys
+from typing import Any
+
+import click
+
+from mlsopt import api
+from mlsopt.cli import options
+from mlsopt.errors import InputError
+from mlsopt.io import read_counts, read_samples, saved
+from mlsopt.methods import METHODS
+
+METHOD_OPTIONS = ("alphabet_size", "method", "solver", "tightness", "beta")
+
+
+@click.command()
+@click.argument("file")
+@options.reading
+@click.option("--samples", type=click.Choice(["columns", "rows"]), help="Estimate every sample.")
+@click.option("--method", type=click.Choice(["mls", *METHODS]), default="mls", show_default=True)
+@options.referring
+@options.alphabet_size
+@click.option("--solver", help="auto, exact, ECOS, SCS or CLARABEL.")
+@click.option("--tightness", type=float, help="Below 1 widens the set.")
+@click.option("--beta", type=float, help="The constant that the additive method adds.")
+@click.option("--json", "kind", flag_value="json", default=None, help="Write JSON.")
+@click.option("--csv", "kind", flag_value="csv", default=None, help="Write CSV.")
+@click.option("-o", "--output", metavar="FILE", help="A .tsv, .csv, .json or .xlsx file to write.")
+def estimate(
+    file: str, samples: str | None, kind: str | None, output: str | None, **flags: Any
+) -> None:
+    """Estimate the pmf behind the sample in FILE (- for standard input).
+
+    The table goes to standard output as TSV, and a summary to standard error.
+    """
+    if (
+        output
+        and os.path.isfile(output)
+        and os.path.isfile(file)
+        and os.path.samefile(output, file)
+    ):
+        raise InputError(f"{output}: the output would replace the input")
+    keywords = options.pop_reference(flags)
+    keywords |= options.given({name: flags.pop(name) for name in METHOD_OPTIONS})
+    reading = options.given(flags)
+    result: saved.Saved
+    if samples is None:
+        result = fit = api.estimate(read_counts(file, **reading), **keywords)
+        summary = fit.summary()
+    else:
+        if reading.pop("format", "counts") != "counts" or {"column", "row", "lowercase"} & {
+            *reading
+        }:
+            raise InputError(
+                "--samples reads a whole table of counts, so it takes no column or row"
+            )
+        table = read_samples(file, samples, **reading)
+        result = fits = {name: api.estimate(counts, **keywords) for name, counts in table.items()}
+        summary = "\n\n".join(f"{name}\n{one.summary()}" for name, one in fits.items())
+    if output in (None, "-"):
+        saved.dump(result, sys.stdout.buffer, kind or "tsv")
+        sys.stdout.flush()
+    else:
+        saved.write_estimate(result, str(output), kind)
+    click.echo(summary, err=True)

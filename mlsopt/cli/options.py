@@ -1,0 +1,94 @@
+"""Options that several commands share."""
+
+import os
+import re
+from collections.abc import Callable
+from decimal import Decimal, InvalidOperation
+from typing import Any, TypeVar
+
+import click
+
+from mlsopt.counts import AlphabetSize
+from mlsopt.errors import InputError
+from mlsopt.io import read_reference
+from mlsopt.io.read import FORMATS
+from mlsopt.methods import METHODS, ReferenceLike
+from mlsopt.references import SHAPES
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def together(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    def apply(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return apply
+
+
+def given(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def _alphabet_size(_context: Any, _parameter: Any, text: str | None) -> AlphabetSize:
+    if text is None or text == "chao1":
+        return None if text is None else "chao1"
+    if power := re.fullmatch(r"(\d{1,6})(?:\*\*|\^)(\d{1,3})", text):
+        return int(int(power[1]) ** int(power[2]))
+    try:
+        size = Decimal(text)
+        if size.adjusted() < 1000 and size == size.to_integral_value():
+            return int(size)
+    except (InvalidOperation, OverflowError):
+        pass
+    raise click.BadParameter(f"{text!r} is not a size such as 80000, 1e6 or 4**31, or chao1")
+
+
+alphabet_size = click.option(
+    "--alphabet-size",
+    metavar="K",
+    callback=_alphabet_size,
+    help="All symbols, seen or not: 80000, 1e6, 4**31, or chao1 to estimate it.",
+)
+lowercase = click.option("--lowercase", is_flag=True, default=None, help="Fold the case of text.")
+encoding = click.option("--encoding", help="If not UTF-8, UTF-16 or Windows-1252.")
+reading = together(
+    click.option("--format", type=click.Choice(FORMATS), help="Counts, if left out."),
+    click.option("--column", help="The sample's column in a wide table: a name or a number."),
+    click.option("--row", help="The sample's row in a wide table: a name or a number."),
+    click.option("--label", help="The column that names the rows, or none."),
+    click.option("--header/--no-header", default=None, help="Whether a line names the columns."),
+    click.option("--delimiter", help="tab, comma, semicolon, space, or a character."),
+    click.option("--thousands", type=click.Choice([",", "."]), help="The mark in 1,234 or 1.234."),
+    click.option("--sheet", help="The sheet of a workbook."),
+    lowercase,
+    encoding,
+)
+referring = together(
+    click.option("--reference", metavar="NAME|FILE", help="uniform, zipf, a method, or a file."),
+    click.option("--reference-format", type=click.Choice(FORMATS), help="As --format."),
+    click.option("--reference-column", help="As --column."),
+    click.option("--reference-unlisted", type=float, help="The weight of a symbol that it lacks."),
+)
+
+
+def pop_reference(options: dict[str, Any]) -> dict[str, Any]:
+    """Take the `referring` options out, as keywords of `estimate`."""
+    name, format, column, unlisted = (
+        options.pop(f"reference{part}") for part in ("", "_format", "_column", "_unlisted")
+    )
+    reference: ReferenceLike | None = name
+    if name is not None and name not in SHAPES and name not in METHODS:
+        if not os.path.exists(name):
+            names = ", ".join([*SHAPES, *METHODS])
+            raise InputError(f"the reference {name!r} is neither a file nor one of {names}")
+        shared = {key: options[key] for key in ("thousands", "encoding")}
+        fold = format == "text" and bool(options["lowercase"])
+        try:
+            reference = read_reference(name, format, column=column, lowercase=fold, **shared)
+        except InputError as error:
+            raise InputError(re.sub("--(format|column)", r"--reference-\1", str(error))) from error
+    elif format or column:
+        raise InputError("--reference-format and --reference-column need --reference FILE")
+    return given({"reference": reference, "reference_unlisted": unlisted})

@@ -1,0 +1,1 @@
+"""The Maximum Likelihood Set: its geometry, the cvxpy model, solvers and verification."""

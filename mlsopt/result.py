@@ -1,0 +1,153 @@
+"""The estimate that every method returns."""
+
+import html
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from mlsopt.arrays import Floats, Ints, Labels, read_only
+from mlsopt.counts import Counts
+from mlsopt.errors import UnknownLabelError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+COLUMNS = ("symbol", "count", "probability", "multiplicity")
+PREVIEW_ROWS = 8
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Estimate(Mapping[Hashable, float]):
+    """An immutable pmf over the alphabet of `counts`, and a mapping from label to probability.
+
+    `full_p` has one symbol's probability for each row, then one entry for the unlisted symbols if
+    there are any.
+    """
+
+    counts: Counts
+    full_p: Floats
+    method: str
+    fallbacks: tuple[str, ...]
+
+    def __post_init__(self) -> None:
+        read_only(self.full_p)
+
+    @property
+    def p(self) -> Floats:
+        """One symbol's probability for each row."""
+        return self.full_p[: self.counts.n.size]
+
+    @property
+    def p_unlisted(self) -> float:
+        """The probability of one symbol beyond the rows; 0 if there is none."""
+        return float(self.full_p[-1]) if self.counts.unlisted else 0.0
+
+    @property
+    def labels(self) -> Labels:
+        return self.counts.labels
+
+    @property
+    def multiplicity(self) -> Ints:
+        return self.counts.multiplicity
+
+    @property
+    def alphabet_size(self) -> int:
+        return self.counts.alphabet_size
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What was assumed in reading the counts, and every fallback that the method took."""
+        return self.counts.notes + self.fallbacks
+
+    @property
+    def unseen_mass(self) -> float:
+        """The total probability of the zero-count symbols, listed or not."""
+        unseen = self.counts.full_n == 0
+        return float(self.counts.full_multiplicity[unseen] @ self.full_p[unseen])
+
+    @property
+    def entropy(self) -> float:
+        """Shannon entropy in bits."""
+        surprise = -np.log2(np.where(self.full_p > 0, self.full_p, 1))
+        return float((self.counts.full_multiplicity * self.full_p) @ surprise) + 0.0
+
+    def __getitem__(self, label: Hashable) -> float:
+        if label not in self.counts.row_of:
+            raise UnknownLabelError(label)
+        return float(self.full_p[self.counts.row_of[label]])
+
+    def __iter__(self) -> Iterator[Hashable]:
+        return iter(self.labels)
+
+    def __len__(self) -> int:
+        return self.counts.n.size
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
+        return np.array(self.p, dtype=dtype, copy=copy)
+
+    def columns(self) -> dict[str, list[Any]]:
+        """The table of rows. The unlisted symbols come last, with an empty symbol."""
+        extra = [self.counts.unlisted] if self.counts.unlisted else []
+        values = (
+            [*self.labels, *[""] * len(extra)],
+            self.counts.full_n.tolist(),
+            self.full_p.tolist(),
+            self.multiplicity.tolist() + extra,
+        )
+        return dict(zip(COLUMNS, values, strict=True))
+
+    def to_frame(self) -> "pd.DataFrame":
+        """`columns()` as a DataFrame, in which probability times multiplicity sums to 1."""
+        import pandas as pd
+
+        return pd.DataFrame(self.columns())
+
+    def facts(self) -> dict[str, str]:
+        """The headline figures, worded for people."""
+        return {
+            "method": self.method,
+            "sample": f"N = {self.counts.total:,}",
+            "alphabet": self.counts.describe_alphabet(),
+            "unseen mass": f"{self.unseen_mass:.6g}",
+            "entropy": f"{self.entropy:.6g} bits",
+        }
+
+    def summary(self) -> str:
+        return "\n".join(f"{name:<12} {value}" for name, value in self._summary_lines())
+
+    def __repr__(self) -> str:
+        rows = [COLUMNS, *self._preview()]
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        table = ("  ".join(map(str.rjust, row, widths)) for row in rows)
+        return "\n".join([self.summary(), "", *table])
+
+    def _repr_html_(self) -> str:
+        def row(cells: tuple[str, ...], tag: str = "td") -> str:
+            return "<tr>" + "".join(f"<{tag}>{html.escape(c)}</{tag}>" for c in cells) + "</tr>"
+
+        facts = "".join(map(row, self._summary_lines()))
+        table = row(COLUMNS, "th") + "".join(map(row, self._preview()))
+        # The classes keep MathJax from typesetting a label that holds dollar signs.
+        return (
+            '<div class="tex2jax_ignore mathjax_ignore">'
+            f"<table>{facts}</table><table>{table}</table></div>"
+        )
+
+    def _summary_lines(self) -> list[tuple[str, str]]:
+        return [*self.facts().items(), *(("note", note) for note in self.notes)]
+
+    def _preview(self) -> list[tuple[str, ...]]:
+        """The likeliest rows, then the unlisted symbols."""
+        counts = self.counts
+        rows: list[tuple[str, ...]] = [
+            (repr(self.labels[i]), f"{counts.n[i]:,}", f"{self.p[i]:.6g}", f"{size:,}")
+            for i in np.argsort(-self.p, kind="stable")[:PREVIEW_ROWS]
+            for size in [counts.multiplicity[i]]
+        ]
+        if len(self) > PREVIEW_ROWS:
+            rows.append((f"({len(self) - PREVIEW_ROWS:,} more)", "", "", ""))
+        if counts.unlisted:
+            rows.append(("(unlisted)", "0", f"{self.p_unlisted:.6g}", f"{counts.unlisted:,}"))
+        return rows

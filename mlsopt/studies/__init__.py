@@ -1,0 +1,1 @@
+"""Measurements: accuracy, solvers and speed. Each study returns a tidy table."""

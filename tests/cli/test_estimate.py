@@ -1,0 +1,120 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+import mlsopt
+from tests.oracles import close
+
+WORDS = "the 5\ncat 2\nsat 1\n"
+COMMAND = [sys.executable, "-m", "mlsopt"]
+
+
+def rows(tsv):
+    return [line.split("\t") for line in tsv.splitlines()]
+
+
+def test_the_table_goes_to_standard_output_and_the_summary_to_standard_error(run, file):
+    code, out, err = run("estimate", file(WORDS), "--method", "additive", "--alphabet-size", "2**3")
+    assert code == 0
+    assert rows(out) == [
+        ["symbol", "count", "probability", "multiplicity"],
+        ["the", "5", "0.375", "1"],
+        ["cat", "2", "0.1875", "1"],
+        ["sat", "1", "0.125", "1"],
+        ["", "0", "0.0625", "5"],
+    ]
+    assert all(fact in err for fact in ("N = 8", "8: 3 seen, 5 unlisted", "0.3125", "bits"))
+
+
+def test_json_and_a_saved_estimate_as_the_reference(run, file, tmp_path):
+    saved = tmp_path / "earlier.csv"
+    assert run("estimate", file("a 1\ncat 4\n"), "--alphabet-size", 6, "-o", saved)[:2] == (0, "")
+    code, out, _ = run(
+        "estimate", file(WORDS), "--reference", saved, "--alphabet-size", 6, "--json"
+    )
+    earlier = mlsopt.estimate({"a": 1, "cat": 4}, alphabet_size=6)
+    fit = mlsopt.estimate({"the": 5, "cat": 2, "sat": 1}, reference=earlier, alphabet_size=6)
+    assert (code, json.loads(out)["symbol"]) == (0, ["the", "cat", "sat", "a", ""])
+    close(json.loads(out)["probability"], fit.full_p, 1e-12)
+
+
+def test_every_sample_of_a_table(run, file):
+    table = file("sp,n,s\noak,3,0\nelm,1,2\n")
+    out = run("estimate", table, "--samples", "columns", "--method", "mle")[1]
+    assert [row[:2] + row[3:4] for row in rows(out)[1:]] == [
+        ["n", "oak", "0.75"],
+        ["n", "elm", "0.25"],
+        ["s", "oak", "0.0"],
+        ["s", "elm", "1.0"],
+    ]
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        ["--alphabet-size", "2"],
+        ["--alphabet-size", "many"],
+        ["--reference", "missing"],
+        ["--method", "nope"],
+        ["--method", "mle", "--solver", "exact"],
+        ["--solver", "nope"],
+        ["--column", "9"],
+        ["--encoding", "nope"],
+        ["-o", "no/such/folder.tsv"],
+        ["--nope"],
+    ],
+)
+def test_bad_input_exits_2_with_one_line(run, file, flags):
+    code, out, err = run("estimate", file(WORDS), *flags)
+    assert (code, out, err.count("\n")) == (2, "", 1)
+
+
+def test_the_input_is_never_overwritten(run, file):
+    path = file(WORDS)
+    assert (run("estimate", path, "-o", path)[0], path.read_text()) == (2, WORDS)
+
+
+def test_standard_input_and_a_closed_pipe():
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with subprocess.Popen([*COMMAND, "estimate", "-", "--method", "mle"], **pipes) as process:
+        process.stdin.write(b"1\n" * 50_000)
+        process.stdin.close()
+        assert process.stdout.readline().startswith(b"symbol\t")
+        process.stdout.close()
+        assert b"Error" not in process.stderr.read()
+    assert process.returncode == 0
+
+
+def test_brown(run, data):
+    flags = "--format", "text", "--reference", "zipf", "--alphabet-size", 80_000
+    code, out, err = run("estimate", data / "corpora/brown.txt", *flags)
+    assert (code, "N = 1,161,192" in err) == (0, True)
+    close(sum(float(p) * int(m) for _, _, p, m in rows(out)[1:]), 1, 1e-10)
+
+
+def test_the_k_mer_histogram(run, data):
+    flags = "--format", "histogram", "--alphabet-size", "4**31"
+    out = run("estimate", data / "tables/SRR061157_k31.txt.gz", *flags)[1]
+    assert sum(int(row[3]) for row in rows(out)[1:]) == 4**31
+
+
+def test_the_demo_ranks_the_methods(run):
+    code, out, _ = run("demo")
+    table = [line.rsplit(None, 2) for line in out.split("unseen mass\n")[1].splitlines()]
+    bits = {name: float(value) for name, value, _ in table}
+    assert code == 0
+    assert bits["mls (good-turing)"] < bits["additive"] < bits["mle"]
+
+
+def test_compare_scores_on_the_test_file(run, file):
+    out = run("compare", file("a 3\nb 2\n"), file("a 1\nc 1\n", "test.txt"))[1]
+    assert ["additive", "2.0000", "0.1250"] in [line.split() for line in out.splitlines()]
+
+
+def test_importing_loads_nothing_heavy():
+    code = (
+        "import sys, mlsopt.cli; print({'cvxpy', 'pandas', 'matplotlib', 'scipy'} & {*sys.modules})"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -1,0 +1,139 @@
+import itertools
+
+import cvxpy as cp
+import numpy as np
+import pytest
+
+import mlsopt
+from mlsopt import InputError, MaximumLikelihoodSet, SolverError, VerificationError
+from mlsopt.mls import solvers, verify
+from tests.oracles import close, precise_projection, random_problem, word_counts
+
+SOLVERS = [name for name in ("ECOS", "SCS", "CLARABEL") if name in solvers.installed()]
+N, Q = [9, 4, 4, 1, 1, 0, 0, 0], np.array([1, 3, 3, 9, 0.5, 0.2, 0.2, 6])
+
+
+@pytest.fixture(params=["with ecos", "without ecos"])
+def either_installation(request, monkeypatch):
+    if request.param == "without ecos":
+        monkeypatch.setattr(solvers, "installed", lambda: ("CLARABEL", "SCS"))
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+@pytest.mark.parametrize("formulation", ["lifted", "pairwise"])
+@pytest.mark.parametrize("tightness", [1, 0.5])
+def test_every_variant_of_the_model_finds_the_projection(solver, formulation, tightness):
+    expected = precise_projection(N, np.ones(8), Q, tightness)
+    for switches in itertools.product([True, False], repeat=4):
+        steps = dict(zip(["reduce", "scale", "presolve", "polish"], switches, strict=True))
+        mls = MaximumLikelihoodSet(N, tightness)
+        fit = mls.project(Q, solver=solver, formulation=formulation, tol=1e-4, **steps)
+        assert fit.solver == solver
+        assert np.abs(fit.p / expected - 1).max() <= fit.error_bound <= 1e-4
+
+
+@pytest.mark.parametrize("steps", [{}, {"scale": True}, {"scale": True, "presolve": True}])
+def test_the_model_can_be_solved_by_hand(steps):
+    mls = MaximumLikelihoodSet(N)
+    model, fit = mls.model(Q, formulation="pairwise", **steps), mls.project(Q, solver="exact")
+    close(model.problem.solve("CLARABEL"), fit.divergence, 1e-6)
+    close(model.probabilities(), fit.p, 1e-3)
+
+
+def test_the_pairwise_model_is_the_one_on_the_slides():
+    model = MaximumLikelihoodSet([5, 2, 2]).model("uniform", formulation="pairwise", reduce=False)
+    n, p = [5, 2, 2], np.array([0.2, 0.7, 0.1])
+    model.p.value = p
+    slack = [(n[i] + 1) * p[j] - n[j] * p[i] for i, j in itertools.permutations(range(3), 2)]
+    close(-model.problem.constraints[0].expr.value, slack, 1e-14)
+    close(model.problem.objective.value, p @ np.log(3 * p), 1e-14)
+
+
+@pytest.mark.usefixtures("either_installation")
+@pytest.mark.parametrize("seed", range(4))
+def test_the_default_call_is_accurate_on_a_sweep(seed):
+    rng = np.random.default_rng([2, seed])
+    for _ in range(40):
+        n, reference = random_problem(rng, 10**5)
+        fit = mlsopt.estimate(n, reference=reference)
+        close(fit.p, mlsopt.estimate(n, reference=reference, solver="exact").p, 1e-5)
+        assert fit.violation <= 1e-9
+
+
+@pytest.mark.usefixtures("either_installation")
+@pytest.mark.parametrize("total", [10**4, 10**5, 10**6])
+@pytest.mark.parametrize("reference", ["uniform", "zipf", "good-turing"])
+def test_word_counts_are_solved_by_a_conic_solver(total, reference):
+    for seed in range(5):
+        n = word_counts(seed, total)
+        fit = mlsopt.estimate(n, reference=reference)
+        assert fit.solver in solvers.automatic()
+        assert fit.violation <= 1e-9
+        close(fit.p, mlsopt.estimate(n, reference=reference, solver="exact").p, 1e-5)
+
+
+def test_many_classes_go_to_the_exact_solver_with_a_note():
+    fit = mlsopt.estimate(np.arange(3000), reference="uniform")
+    assert fit.solver == "exact"
+    assert "2,000 classes" in fit.notes[-1]
+
+
+def test_auto_falls_back_when_no_answer_is_verified(monkeypatch):
+    for name, limit in (("ECOS", "max_iters"), ("CLARABEL", "max_iter")):
+        monkeypatch.setitem(solvers.SETTINGS[name], limit, 1)
+    fit = mlsopt.estimate(N, reference=Q)
+    assert fit.solver == "exact"
+    assert "CLARABEL" in fit.notes[-1]
+
+
+def test_a_named_solver_is_never_swapped():
+    starved = {"reference": Q, "solver": "SCS", "max_iters": 5, "polish": False}
+    with pytest.raises(VerificationError, match="SCS"):
+        mlsopt.estimate(N, **starved)
+    fit = mlsopt.estimate(N, check=False, **starved)
+    assert (fit.solver, fit.run.iterations) == ("SCS", 5)
+    assert fit.error_bound > 1e-3
+
+
+def test_the_certificate_sees_what_a_small_gap_hides():
+    counts = mlsopt.Counts([0, 1, 1]).with_alphabet_size(10**6 + 2)
+    fit = mlsopt.estimate(counts, reference=[1, 1.5, 8], reference_unlisted=1, solver="exact")
+    box = fit.problem.box
+    wrong = box.pmf(verify.implied_scale(box, fit.full_p) * 0.8)
+    assert verify.violation(box, wrong) < 1e-12
+    assert mlsopt.metrics.relative_entropy(box.m, wrong, box.q) - fit.divergence < 1e-5
+    true_error = np.abs(wrong / fit.full_p - 1).max()
+    assert 0.1 < true_error <= verify.error_bound(box, wrong) < 1.001 * true_error
+
+
+@pytest.mark.parametrize("solver", ["auto", "exact", *SOLVERS])
+def test_a_zero_reference_on_an_unseen_symbol_gives_zero(solver):
+    fit = mlsopt.estimate([5, 0, 2, 1], reference=[1, 0, 1, 1], solver=solver)
+    close(fit.p, [0.5, 0, 0.3, 0.2], 1e-5)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"solver": "NOPE"}, "not installed"),
+        ({"solver": "SCS", "nonsense": 1}, "nonsense"),
+        ({"solver": "CLARABEL", "nonsense": 1}, "nonsense"),
+        ({"referance": "zipf"}, "referance"),
+        ({"formulation": "dual"}, "pairwise"),
+        ({"reference": "zip"}, "zipf"),
+        ({"solver": "exact", "constraints": lambda p: []}, "no extra constraints"),
+        ({"reduce": True, "constraints": lambda p: []}, "reduce"),
+        ({"constraints": [cp.Variable() <= 1]}, "function"),
+        ({"constraints": lambda p: [p[99] <= 1]}, "8 rows"),
+        ({"constraints": lambda p: [cp.square(p[0]) >= 0.1]}, "convex"),
+        ({"constraints": lambda p: [True]}, "cvxpy constraints"),
+    ],
+)
+def test_bad_options_name_the_cause(options, message):
+    with pytest.raises(InputError, match=message):
+        mlsopt.estimate(N, **options)
+
+
+def test_a_solver_without_the_exponential_cone_says_so():
+    with pytest.raises(SolverError, match="SCIPY"):
+        mlsopt.estimate(N, solver="SCIPY")
