@@ -65,21 +65,19 @@ class Box:
         leaves, reaches = self.kinks()
         ratio = np.minimum(np.maximum(leaves, low), reaches)
         shape = ratio * self.q
-        mass, log_ratio = self.m * shape, np.log(ratio)
+        mass = self.m * shape
+        moment = mass * np.log(ratio)
+        kinds = leaves > high, reaches < low, (leaves <= low) & (reaches >= high)
         # The bounds that a merged row cannot reach are widened, to give a solver some room.
-        kinds = (
-            (leaves > high, 1.0, 2.0),
-            (reaches < low, 0.5, 1.0),
-            ((leaves <= low) & (reaches >= high), 0.0, 2 * high / low),
-        )
+        bounds = (1.0, 2.0), (0.5, 1.0), (0.0, 2 * high / low)
         groups, rows = [], []
-        for members, lower, upper in kinds:
-            share = mass * members
-            if total := share.sum():
-                mean_log_ratio = np.einsum("i,i", share, log_ratio) / total
+        for members, (lower, upper) in zip(kinds, bounds, strict=True):
+            chosen = members.astype(float)
+            if total := np.einsum("i,i", mass, chosen):
+                q = total * np.exp(-np.einsum("i,i", moment, chosen) / total)
                 groups.append((members, total))
-                rows.append((lower * total, upper * total, 1, total * np.exp(-mean_log_ratio)))
-        kept = np.flatnonzero(~(kinds[0][0] | kinds[1][0] | kinds[2][0]))
+                rows.append((lower * total, upper * total, 1, q))
+        kept = np.flatnonzero(~(kinds[0] | kinds[1] | kinds[2]))
         merged = Box(*np.array(rows).reshape(-1, 4).T)
         return Merge(Box.join([merged, self[kept]]), groups, kept, shape)
 

@@ -14,7 +14,7 @@ NEWTON_STEPS = 8  # after these, every other step bisects, which bounds the work
 MOST_STEPS = 250  # by when bisection alone has reached adjacent floats
 BLOCK = 16_384  # rows whose working arrays stay in cache
 STRIDE = 61  # a prime, so that periodic data do not fool the sample
-REACHES = (1.02, 1.2)  # how far off, as a factor, the first and the second guess at s may be
+REACHES = (1.04, 1.3)  # how far off, as a factor, the first and the second guess at s may be
 
 
 def log_scales(balance: Balance, start: Floats) -> Floats:
@@ -91,8 +91,8 @@ def _blocks(size: int) -> Iterator[slice]:
 
 
 def _sample(n: Ints, m: Floats, q: Floats, tightness: float) -> Box:
-    """Every row with a large count, and one in STRIDE of the others, standing for them all."""
-    heavy = n > STRIDE * n[::STRIDE].mean()
+    """Every row with a large count or weight, and one in STRIDE of the others, standing for them all."""
+    heavy = (n > STRIDE * n[::STRIDE].mean()) | (q > STRIDE / q.size)
     heavy[-1] = True  # the unlisted symbols
     whole, light = np.flatnonzero(heavy), STRIDE * np.flatnonzero(~heavy[::STRIDE])
     rows = np.append(whole, light)
