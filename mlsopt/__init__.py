@@ -1,6 +1,6 @@
 """Estimate a probability mass function from a small sample over a large alphabet."""
 
-from mlsopt import metrics
+from mlsopt import baselines, metrics
 from mlsopt.api import estimate
 from mlsopt.counts import Counts
 from mlsopt.errors import (
@@ -29,6 +29,7 @@ __all__ = [
     "TooLargeError",
     "UnknownLabelError",
     "VerificationError",
+    "baselines",
     "estimate",
     "metrics",
     "read_counts",

@@ -2,8 +2,8 @@
 
 from typing import Any, Literal, overload
 
+from mlsopt import methods
 from mlsopt.counts import AlphabetSize, Counts, CountsLike
-from mlsopt.methods import METHODS, check_options
 from mlsopt.mls.polytope import MaximumLikelihoodSet
 from mlsopt.mls.problem import Projection
 from mlsopt.result import Estimate
@@ -37,5 +37,4 @@ def estimate(
     if isinstance(method, str) and method == "mls":
         mls = MaximumLikelihoodSet(counts, options.pop("tightness", 1.0), alphabet_size)
         return mls.project(**options)
-    check_options(method, options)
-    return METHODS[method](Counts(counts).with_alphabet_size(alphabet_size), **options)
+    return methods.run(method, Counts(counts), alphabet_size, **options)

@@ -67,11 +67,15 @@ def refuse_entry(bad: Mask, values: NDArray[Any], labels: Labels, what: str, why
         raise InputError(f"{what}: entry {labels[first]!r} is {values[first]}, {why}")
 
 
+def check_finite(values: NDArray[Any], labels: Labels, what: str) -> None:
+    refuse_entry(~np.isfinite(values), values, labels, what, "not a finite number")
+
+
 def check_non_negative(values: NDArray[Any], labels: Labels, what: str) -> float:
     """Return the largest value, once all are known to be finite and at least zero."""
     largest = values.max()
     if not (values.min() >= 0 and largest < np.inf):
-        refuse_entry(~np.isfinite(values), values, labels, what, "not a finite number")
+        check_finite(values, labels, what)
         refuse_entry(values < 0, values, labels, what, "which is negative")
     return float(largest)
 

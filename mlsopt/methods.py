@@ -8,12 +8,14 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mlsopt.baselines.additive import additive, mle
+from mlsopt.baselines.additive import additive, braess_sauer, mle, witten_bell
+from mlsopt.baselines.ensemble import quantized_ensemble
+from mlsopt.baselines.orlitsky_suresh import orlitsky_suresh
 from mlsopt.baselines.good_turing import good_turing
 from mlsopt.baselines.rule import Rule
 from mlsopt.counts import AlphabetSize, Counts
 from mlsopt.errors import InputError
-from mlsopt.references import SHAPES, Reference, align
+from mlsopt.references import SHAPES, Reference, align, align_ranks
 from mlsopt.result import Estimate
 
 ReferenceLike: TypeAlias = str | Estimate | Counts | Mapping[Any, float] | ArrayLike
@@ -21,8 +23,22 @@ ReferenceLike: TypeAlias = str | Estimate | Counts | Mapping[Any, float] | Array
 METHODS: dict[str, Callable[..., Estimate]] = {
     "mle": Rule("mle", mle),
     "additive": Rule("additive", additive),
+    "braess-sauer": Rule("braess-sauer", braess_sauer),
+    "witten-bell": Rule("witten-bell", witten_bell),
     "good-turing": Rule("good-turing", good_turing),
+    "orlitsky-suresh": Rule("orlitsky-suresh", orlitsky_suresh),
+    "quantized-ensemble": quantized_ensemble,
 }
+
+
+def run(method: str, counts: Counts, alphabet_size: AlphabetSize, **options: Any) -> Estimate:
+    """Run a method of the table. It gets a `prior_rank` as an array over the full rows."""
+    check_options(method, options)
+    if options.get("prior_rank") is not None:
+        counts, options["prior_rank"] = align_ranks(counts, options["prior_rank"], alphabet_size)
+    else:
+        counts = counts.with_alphabet_size(alphabet_size)
+    return METHODS[method](counts, **options)
 
 
 def check_options(method: str, options: Mapping[str, Any]) -> None:

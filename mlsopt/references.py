@@ -1,11 +1,20 @@
 """Reference pmfs: uniform, Zipf, and users' weights aligned to an alphabet."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from mlsopt.arrays import Floats, check_non_negative, labelled_values, name_some, real_number
+from mlsopt.arrays import (
+    Floats,
+    Labels,
+    check_finite,
+    check_non_negative,
+    labelled_values,
+    name_some,
+    real_number,
+)
 from mlsopt.counts import AlphabetSize, Counts
 from mlsopt.errors import InputError
 from mlsopt.result import Estimate
@@ -41,6 +50,7 @@ def align(
     alphabet_size: AlphabetSize = None,
     unlisted_weight: float | None = None,
     what: str = "reference",
+    check: Callable[[Any, Labels, str], object] = check_non_negative,
 ) -> Reference:
     """Match an array (by row) or a mapping, Series or estimate (by label) to the alphabet.
 
@@ -57,7 +67,7 @@ def align(
             raise InputError(f"a histogram names no symbols, so the {what} must have its rows")
     else:
         labels, values = labelled_values(weights, what)
-        check_non_negative(values, labels, what)
+        check(values, labels, what)
         by_row = isinstance(labels, range)
     if unlisted_weight is not None:
         fill = real_number(unlisted_weight, "reference_unlisted")
@@ -76,3 +86,13 @@ def align(
     counts = counts.with_alphabet_size(alphabet_size)
     full = np.append(values, fill) if counts.unlisted else values
     return Reference(counts, full.astype(float, copy=False), name)
+
+
+def align_ranks(counts: Counts, ranks: Any, alphabet_size: AlphabetSize) -> tuple[Counts, Floats]:
+    """Match a ranking to the alphabet. Symbols that it lacks tie for last place, at infinity."""
+    if isinstance(ranks, Estimate):
+        raise InputError(
+            "prior_rank is smallest for the likeliest symbol, so it is not an estimate"
+        )
+    aligned = align(counts, ranks, alphabet_size, what="prior_rank", check=check_finite)
+    return aligned.counts, np.nan_to_num(aligned.weights, nan=np.inf)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mlsopt.arrays import Floats, Mask, real_number
-from mlsopt.baselines.rule import NO_DATA, Weights
+from mlsopt.baselines.rule import NO_DATA, NONE_UNSEEN, Weights
 from mlsopt.spectrum import Spectrum
 
 
@@ -34,8 +34,7 @@ def good_turing(spectrum: Spectrum, switch: float = 1.96) -> Weights:
     is_open = (unseen > 0) & (total > 0)
     fallbacks = {
         NO_DATA: total == 0,
-        "Good-Turing: the alphabet has no unseen symbol, so the seen ones keep all the mass; "
-        "set the alphabet size if there are others.": (unseen == 0) & ~no_singletons,
+        f"Good-Turing: {NONE_UNSEEN}": (unseen == 0) & ~no_singletons,
         "Good-Turing: no symbol was seen once, so the unseen ones get 1/(N+1).": (
             is_open & no_singletons
         ),

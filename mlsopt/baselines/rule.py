@@ -37,3 +37,7 @@ class Rule:
 
 
 NO_DATA = "Nothing was seen, so the estimate is uniform."
+NONE_UNSEEN = (
+    "the alphabet has no unseen symbol, so the seen ones keep all the mass; "
+    "set the alphabet size if there are others."
+)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from mlsopt.arrays import Floats, labelled_values, name_some, real_number, refuse_entry
+from mlsopt.arrays import Floats, check_finite, labelled_values, name_some, real_number
 from mlsopt.counts import AlphabetSize, Counts, CountsLike
 from mlsopt.errors import InputError, TooLargeError
 from mlsopt.methods import ReferenceLike, resolve_reference
@@ -207,7 +207,7 @@ class MaximumLikelihoodSet:
 
     def _by_row(self, data: Pmf, what: str) -> Floats:
         labels, values = labelled_values(data, what)
-        refuse_entry(~np.isfinite(values), values, labels, what, "not a finite number")
+        check_finite(values, labels, what)
         if values.size != self.counts.n.size:
             raise InputError(f"{what} has {values.size:,} entries for {self.counts.n.size:,} rows")
         if isinstance(labels, range):

@@ -1,0 +1,70 @@
+"""True pmfs to draw samples from."""
+
+from collections.abc import Callable
+from functools import cache, partial
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mlsopt.arrays import Floats
+from mlsopt.errors import InputError
+
+# Weights, or a function that draws new ones for each replicate.
+Target: TypeAlias = ArrayLike | Callable[[np.random.Generator], ArrayLike]
+
+LANGUAGES = {"Chinese": "zh", "English": "en", "Spanish": "es", "French": "fr", "Hebrew": "he"}
+
+
+def zipf(k: int, exponent: float) -> Floats:
+    return np.arange(1.0, k + 1) ** -exponent
+
+
+def geometric(k: int, u: float) -> Floats:
+    return (1 - u) ** np.arange(k, dtype=float)
+
+
+def step(k: int) -> Floats:
+    """Half the symbols are three times as likely as the others."""
+    return np.where(np.arange(k) < k / 2, 3.0, 1.0)
+
+
+def negative_binomial(k: int, r: int, success: float) -> Floats:
+    """In SciPy's convention: the number of failures before the r-th success."""
+    from scipy.stats import nbinom
+
+    return nbinom.pmf(np.arange(k), r, success)
+
+
+def beta_binomial(k: int, a: float, b: float) -> Floats:
+    from scipy.stats import betabinom
+
+    return betabinom.pmf(np.arange(k), k - 1, a, b)
+
+
+def dirichlet(k: int, concentration: float) -> Target:
+    return partial(_draw_dirichlet, k, concentration)
+
+
+def _draw_dirichlet(k: int, concentration: float, rng: np.random.Generator) -> Floats:
+    return rng.gamma(concentration, size=k)
+
+
+def head(weights: ArrayLike, mass: float = 0.99) -> Floats:
+    """The fewest symbols that hold this share of the mass, likeliest first."""
+    falling = np.sort(np.asarray(weights, dtype=float))[::-1]
+    return falling[: np.searchsorted(np.cumsum(falling), mass * falling.sum()) + 1]
+
+
+@cache
+def word_frequencies(code: str) -> dict[str, float]:
+    """A language's word list from wordfreq (Robyn Speer, CC BY-SA 4.0)."""
+    try:
+        import wordfreq
+    except ImportError as error:
+        raise InputError('the word lists need wordfreq: pip install ".[studies]"') from error
+    return dict(wordfreq.get_frequency_dict(code))
+
+
+def language(code: str) -> Floats:
+    return head(list(word_frequencies(code).values()))
