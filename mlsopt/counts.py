@@ -14,6 +14,7 @@ from mlsopt.arrays import (
     Floats,
     Ints,
     Labels,
+    is_pandas,
     labelled_values,
     name_some,
     read_only,
@@ -70,10 +71,15 @@ class Counts:
         """Count the observations themselves, such as the words of a text."""
         if isinstance(tokens, str | bytes):
             raise InputError("tokens must not be one string: pass text.split(), or list(text)")
+        if isinstance(tokens, Mapping) or is_pandas(tokens, "DataFrame"):
+            raise InputError("tokens must be a flat sequence of symbols, not a mapping or a table")
         try:
-            return cls(Counter(tokens.tolist() if isinstance(tokens, np.ndarray) else iter(tokens)))
+            counter = Counter(tokens.tolist() if isinstance(tokens, np.ndarray) else tokens)
         except TypeError as error:
             raise InputError(f"tokens must be a flat sequence of symbols ({error})") from error
+        if any(isinstance(token, float) and math.isnan(token) for token in counter):
+            raise InputError("a token is NaN; drop missing values, or give them a name")
+        return cls(counter)
 
     @classmethod
     def from_histogram(cls, histogram: Mapping[int, int]) -> "Counts":
@@ -110,13 +116,16 @@ class Counts:
             )
         return self._replace(unlisted=size - self.listed)
 
-    def with_symbols(self, labels: Iterable[Hashable]) -> "Counts":
+    def with_symbols(self, labels: Labels) -> "Counts":
         """Append a zero row for each new label. They come out of the unlisted symbols, if any."""
+        check_comparable(self.labels, labels)
         new = tuple(label for label in labels if label not in self.row_of)
         if not new:
             return self
         n = read_only(np.append(self.n, np.zeros(len(new), dtype=np.int64)))
         grown = self._replace(**_rows((*self.labels, *new), n))
+        if len(new) == len(labels):
+            grown = grown.with_notes(f"The sample has none of the labels {name_some(new)}.")
         return grown.with_alphabet_size(self.alphabet_size if self.unlisted else None)
 
     def with_counts(self, n: Ints) -> "Counts":
@@ -202,6 +211,16 @@ class Counts:
 
 
 CountsLike: TypeAlias = Counts | Mapping[Any, Any] | ArrayLike
+
+
+def check_comparable(first: Labels, second: Labels) -> None:
+    """Refuse to match positions with names: every symbol would count as a stranger."""
+    for positions, names in ((first, second), (second, first)):
+        if isinstance(positions, range) and isinstance(names[0], str):
+            raise InputError(
+                f"symbols known by position cannot be matched with names such as {names[0]!r}; "
+                "give both as mappings, or both as sequences (an estimate's .p)"
+            )
 
 
 def _rows(labels: Labels, n: Ints) -> dict[str, Any]:

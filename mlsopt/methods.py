@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 
 from mlsopt.baselines.additive import additive, braess_sauer, mle, witten_bell
 from mlsopt.baselines.ensemble import quantized_ensemble
-from mlsopt.baselines.orlitsky_suresh import orlitsky_suresh
 from mlsopt.baselines.good_turing import good_turing
+from mlsopt.baselines.orlitsky_suresh import orlitsky_suresh
 from mlsopt.baselines.rule import Rule
 from mlsopt.counts import AlphabetSize, Counts
 from mlsopt.errors import InputError

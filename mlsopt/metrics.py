@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mlsopt.arrays import Floats, check_non_negative, labelled_values, name_some
-from mlsopt.counts import Counts, CountsLike
+from mlsopt.counts import Counts, CountsLike, check_comparable
 from mlsopt.errors import InputError
 from mlsopt.result import Estimate
 
@@ -27,7 +27,7 @@ def code_length(pmf: Pmf, test: CountsLike) -> float:
     if test.has_rows_of(fit.counts):
         p = fit.p[seen]
     else:
-        _refuse_histograms(fit.counts, test)
+        _check_matchable(fit.counts, test)
         p = _look_up(fit, [test.labels[i] for i in seen.tolist()])[0]
     with np.errstate(divide="ignore"):
         return float((test.full_multiplicity[seen] * test.n[seen]) @ -np.log2(p) / test.total)
@@ -79,7 +79,7 @@ def _aligned(first: Pmf, second: Pmf) -> tuple[Floats, Floats, Floats]:
         multiplicity, p, q = a.multiplicity, a.p, b.p
         rest_a, rest_b = a.counts.unlisted, b.counts.unlisted
     else:
-        _refuse_histograms(a.counts, b.counts)
+        _check_matchable(a.counts, b.counts)
         labels = list(dict.fromkeys([*a.labels, *b.labels]))
         (p, rest_a), (q, rest_b) = (_look_up(fit, labels, closed_is_zero=True) for fit in (a, b))
         multiplicity = np.ones(len(labels), dtype=np.int64)
@@ -107,6 +107,7 @@ def _look_up(fit: Estimate, labels: list[Any], closed_is_zero: bool = False) -> 
     return np.append(fit.p, fit.p_unlisted)[rows], max(unlisted - len(new), 0)
 
 
-def _refuse_histograms(*counts: Counts) -> None:
-    if any(one.is_histogram for one in counts):
+def _check_matchable(first: Counts, second: Counts) -> None:
+    if first.is_histogram or second.is_histogram:
         raise InputError("a histogram names no symbols, so it matches only the same histogram")
+    check_comparable(first.labels, second.labels)

@@ -93,7 +93,7 @@ def _grow(
     weights, best = weights.copy(), -np.inf
     for _ in range(500):
         mixed = likelihoods.mix(weights)
-        slopes, value = likelihoods.correlate(f / mixed), f @ np.log(mixed)
+        slopes, value = likelihoods.correlate(f / mixed), float(f @ np.log(mixed))
         if _gap(slopes) < tol or value <= best:
             break
         best = value
@@ -108,7 +108,7 @@ def _newton_step(ratios: Floats, f: Floats, weights: Floats) -> Floats:
     """To second order the objective is -|ratios w - 2|^2 / 2, weighted by f."""
     from scipy.optimize import nnls
 
-    # On the simplex this is a homogeneous form, so one soft row for sum(w) = 1 is exact up to scale.
+    # On the simplex the form is homogeneous, so a soft row for sum(w) = 1 is exact up to scale.
     design = np.sqrt(f)[:, None] * (ratios - 2)
     gram = design.T @ design
     unit = np.sqrt(gram.diagonal()) + 1e-8
@@ -139,4 +139,4 @@ def _conic_optimum(ratios: Floats, f: Floats, weights: Floats) -> Floats:
     except cp.SolverError as error:
         raise SolverError("Clarabel could not find the mixture weights") from error
     found: Floats = np.where(w.value > 1e-7, w.value, 0)
-    return found / found.sum()
+    return found / float(found.sum())

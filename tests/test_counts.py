@@ -26,7 +26,7 @@ def test_repeated_labels_are_summed_with_a_note():
     assert "summed: 'a'" in fit.notes[0]
 
 
-@pytest.mark.parametrize("tokens", ["a string", [["nested"]], []])
+@pytest.mark.parametrize("tokens", ["a string", [["nested"]], [], {"a": 5}, [1.0, np.nan]])
 def test_tokens_must_be_a_flat_sequence(tokens):
     with pytest.raises(InputError):
         Counts.from_samples(tokens)

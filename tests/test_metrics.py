@@ -46,3 +46,5 @@ def test_mismatches_are_refused():
         metrics.entropy([3, 1])
     with pytest.raises(InputError, match="alphabets differ"):
         metrics.kl(FIT, mlsopt.estimate([5, 2, 1], alphabet_size=7))
+    with pytest.raises(InputError, match="by position"):
+        metrics.code_length(FIT, {"0": 3})

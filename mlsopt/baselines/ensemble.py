@@ -85,7 +85,8 @@ class Ensemble:
                 self.p_all[fold.order], fold.partitions.only(used), np.ones_like(p)
             )
             p[fold.order] += refit.mix(weights[used])
-        means: Floats = np.bincount(self.group, p / p.sum()) / np.bincount(self.group)
+        sizes = np.bincount(self.group)
+        means: Floats = np.add.reduceat(p, np.cumsum(sizes) - sizes) / sizes / p.sum()
         return means[self.group_of_row]
 
 

@@ -22,7 +22,7 @@ class Steps:
 
     @classmethod
     def pooling(cls, p: Floats, partitions: Partitions, chosen: Floats | Ints) -> "Steps":
-        """Spread p evenly within each cluster, and look at the positions where `chosen` is not 0."""
+        """Spread p evenly within each cluster, and keep the positions where `chosen` is not 0."""
         before = np.append(0, np.cumsum(chosen != 0))
         cuts = Partitions(before[partitions.edges], partitions.clusters)
         return cls(cuts, partitions.means(p), int(before[-1]))

@@ -41,7 +41,8 @@ class Partitions:
         """Where these members' edges are."""
         lengths = self.clusters[members] + 1
         first = self.starts[members] - (np.cumsum(lengths) - lengths)
-        return np.repeat(first, lengths) + np.arange(lengths.sum())
+        slots: Ints = np.repeat(first, lengths) + np.arange(lengths.sum())
+        return slots
 
     def only(self, members: Ints) -> "Partitions":
         return Partitions(self.edges[self.slots(members)], self.clusters[members])
@@ -59,7 +60,8 @@ class Partitions:
         kept = _score(
             np.maximum(np.diff(prefix[self.edges], append=0), 0), np.diff(self.edges, append=0)
         )
-        return (_score(n, 1).sum() - np.add.reduceat(kept, self.starts)) / max(n.sum(), 1)
+        lost: Floats = _score(n, 1).sum() - np.add.reduceat(kept, self.starts)
+        return lost / max(int(n.sum()), 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,9 +109,10 @@ def hill_climb(n: Ints, plan: Plan) -> Partitions:
 
 
 def optimal_partition(counts: ArrayLike, clusters: int) -> tuple[Ints, float]:
-    """The best edges for the counts in falling order, by dynamic programming, and their cost in nats.
+    """The best edges for the counts in falling order, and their cost in nats.
 
-    The best cuts never part equal counts, so there are at most as many clusters as distinct counts.
+    Found by dynamic programming. The best cuts never part equal counts, so there are at most as
+    many clusters as distinct counts.
     """
     n = np.sort(Counts(counts).n)[::-1]
     cuts = np.concatenate([[0], np.flatnonzero(np.diff(n)) + 1, [n.size]])
@@ -118,10 +121,11 @@ def optimal_partition(counts: ArrayLike, clusters: int) -> tuple[Ints, float]:
     if not n.any():
         raise InputError("the counts are all zero")
     prefix, sizes = np.append(0.0, np.cumsum(n))[cuts], cuts - cuts[:, None]
-    gain = np.where(sizes > 0, _score(np.abs(prefix - prefix[:, None]), sizes), -np.inf)
-    best, came_from = gain[0], []
+    gain: Floats = np.where(sizes > 0, _score(prefix - prefix[:, None], sizes), -np.inf)
+    best: Floats = gain[0]
+    came_from: list[Ints] = []
     for _ in range(min(whole_number(clusters, "clusters"), cuts.size - 1) - 1):
-        totals = best[:, None] + gain
+        totals: Floats = best[:, None] + gain
         came_from.append(totals.argmax(axis=0))
         best = totals.max(axis=0)
     path = [cuts.size - 1]

@@ -10,9 +10,10 @@ from mlsopt import api
 from mlsopt.cli import options
 from mlsopt.errors import InputError
 from mlsopt.io import read_counts, read_samples, saved
+from mlsopt.io.read import read_ranking
 from mlsopt.methods import METHODS
 
-METHOD_OPTIONS = ("alphabet_size", "method", "solver", "tightness", "beta")
+METHOD_OPTIONS = ("alphabet_size", "method", "solver", "tightness", "beta", "size", "seed")
 
 
 @click.command()
@@ -25,6 +26,9 @@ METHOD_OPTIONS = ("alphabet_size", "method", "solver", "tightness", "beta")
 @click.option("--solver", help="auto, exact, ECOS, SCS or CLARABEL.")
 @click.option("--tightness", type=float, help="Below 1 widens the set.")
 @click.option("--beta", type=float, help="The constant that the additive method adds.")
+@click.option("--size", type=int, help="The number of members in the quantized ensemble.")
+@click.option("--seed", type=int, help="For the quantized ensemble.")
+@click.option("--prior-rank", metavar="FILE", help="Symbols, one a line, likeliest first.")
 @click.option("--json", "kind", flag_value="json", default=None, help="Write JSON.")
 @click.option("--csv", "kind", flag_value="csv", default=None, help="Write CSV.")
 @click.option("-o", "--output", metavar="FILE", help="A .tsv, .csv, .json or .xlsx file to write.")
@@ -35,15 +39,13 @@ def estimate(
 
     The table goes to standard output as TSV, and a summary to standard error.
     """
-    if (
-        output
-        and os.path.isfile(output)
-        and os.path.isfile(file)
-        and os.path.samefile(output, file)
-    ):
-        raise InputError(f"{output}: the output would replace the input")
+    for path in filter(os.path.isfile, (file, flags["reference"] or "", flags["prior_rank"] or "")):
+        if output and os.path.isfile(output) and os.path.samefile(output, path):
+            raise InputError(f"{output}: the output would replace an input")
     keywords = options.pop_reference(flags)
     keywords |= options.given({name: flags.pop(name) for name in METHOD_OPTIONS})
+    if (ranking := flags.pop("prior_rank")) is not None:
+        keywords["prior_rank"] = read_ranking(ranking, flags["encoding"])
     reading = options.given(flags)
     result: saved.Saved
     if samples is None:

@@ -82,6 +82,8 @@ class Source:
 @contextmanager
 def opened(path: PathLike, encoding: str | None = None) -> Iterator[Source]:
     """Read a file, or standard input for "-". Input errors in the block get the file's name."""
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"a path is needed, not {type(path).__name__}")
     is_stdin = os.fspath(path) == "-"
     try:
         yield Source(_content(path, is_stdin), encoding)

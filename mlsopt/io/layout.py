@@ -1,6 +1,7 @@
 """What a table's columns mean: which hold counts, and which names the symbols."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -40,20 +41,22 @@ class Layout:
         if column is not None:
             return table.find(column, "--column")
         candidates = self._data_columns()
-        if len(table.columns) == 2 and len(table.numeric) == 2 and len(candidates) == 2:
-            if is_counts or not self._looks_whole(1):
-                return int(self._looks_whole(1) or not self._looks_whole(0) or is_counts)
+        if len(table.columns) == len(candidates) == 2 and is_counts:
+            return 1
+        whole = [c for c in candidates if self._looks_whole(c)]
+        if len(table.columns) == len(whole) == 2:
             raise InputError(
                 "two columns of integers could be symbols and their counts (--format counts) "
                 "or counts and how many symbols have each (--format histogram)"
             )
-        whole = [c for c in candidates if self._looks_whole(c)] or candidates
-        if len(whole) > 1:
+        if len(whole) == 1 and all(self._is_share_of(c, whole[0]) for c in candidates):
+            return whole[0]
+        if len(candidates) > 1:
             raise InputError(
-                f"several columns hold counts: {table.names(whole)}; choose one with --column, "
-                "or a row with --row, or take every sample with --samples"
+                f"several columns hold numbers: {table.names(candidates)}; choose one with "
+                "--column, or a row with --row, or take every sample with --samples"
             )
-        return whole[0] if whole else table.numeric[-1]
+        return candidates[0] if candidates else table.numeric[-1]
 
     def labels(self, counted: Sequence[int]) -> tuple[list[str], tuple[str, ...]]:
         """The name of each row, and a note if there was a choice of columns."""
@@ -72,13 +75,15 @@ class Layout:
         return _counts(*self.labels([column]), self.values(column))
 
     def histogram(self, column: str | int | None) -> Counts:
-        table, numeric = self.table, self.table.numeric
+        table, numeric = self.table, self._data_columns()
         if len(numeric) < 2 or (len(numeric) > 2 and column is None):
             raise InputError(
                 "a histogram needs a column of counts, then a column of how many symbols have "
                 "each; if there are more, choose the second with --column"
             )
         sizes = numeric[1] if column is None else table.find(column, "--column")
+        if sizes == numeric[0]:
+            raise InputError("--column must name the numbers of symbols, not the counts")
         keys = Counts.from_pairs(self.values(numeric[0]).tolist(), self.values(sizes))
         histogram: dict[Any, int] = dict(zip(keys.labels, keys.n.tolist(), strict=True))
         return Counts.from_histogram(histogram).with_notes(*keys.notes)
@@ -123,7 +128,10 @@ class Layout:
             )
         if not columns:
             raise InputError("no column holds counts")
-        return columns
+        # A column with few good counts is still a sample, so that its bad cells are reported.
+        others = set(range(1, len(table.columns))) - {*columns, self._label_column(columns)}
+        damaged = [c for c in others if any(map(numbers.is_number, table.columns[c]))]
+        return sorted(columns + damaged)
 
     def _label_column(self, counted: Sequence[int]) -> int | None:
         table = self.table
@@ -145,6 +153,27 @@ class Layout:
             f"each of the columns {table.names(text)} repeats a value; choose the one that names "
             "the symbols with --label, or make every row a symbol with --label none"
         )
+
+    def _is_share_of(self, column: int, counts: int) -> bool:
+        """Whether a column only repeats the counts as proportions or percentages."""
+        if column == counts:
+            return True
+        shares, n = self.values(column, whole=False), self.values(counts)
+        return bool(
+            np.abs(shares * n.sum() - n * shares.sum()).max() <= 0.02 * n.max() * shares.sum()
+        )
+
+    def weights(self, column: int) -> dict[str, float]:
+        labels, values = self.labels([column])[0], self.values(column, whole=False)
+        if len(set(labels)) < len(labels):
+            raise InputError(
+                f"the weights repeat the label {Counter(labels).most_common(1)[0][0]!r}"
+            )
+        if TOTAL.fullmatch(labels[-1]) and np.isclose(values[-1], values[:-1].sum(), rtol=0.01):
+            raise InputError(
+                f"the last weight, {labels[-1]!r}, is the sum of the others; remove it"
+            )
+        return dict(zip(labels, values.tolist(), strict=True))
 
     def _looks_whole(self, column: int) -> bool:
         for cell in dict.fromkeys(self.table.columns[column]):

@@ -1,7 +1,9 @@
 """Counts and references from users' files."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from mlsopt.counts import Counts
@@ -13,6 +15,9 @@ from mlsopt.io.table import table_of
 from mlsopt.result import Estimate
 
 FORMATS = ("counts", "histogram", "text")
+NAMED_BY_YEAR = re.compile(
+    r"(species|taxon|word|symbol|label|name|term) (19|20)\d\d", re.IGNORECASE
+)
 
 
 def read_counts(
@@ -69,8 +74,22 @@ def read_samples(
         return samples
 
 
-def sentences(source: Source, lowercase: bool = False) -> Iterator[list[str]]:
+def read_sentences(
+    path: PathLike, lowercase: bool = False, encoding: str | None = None
+) -> list[list[str]]:
     """The words of each line that has any."""
+    with opened(path, encoding) as source:
+        return list(_sentences(source, lowercase))
+
+
+def read_ranking(path: PathLike, encoding: str | None = None) -> dict[str, int]:
+    """Ranks from a list of symbols, one a line and likeliest first. Repeats are passed over."""
+    with opened(path, encoding) as source:
+        symbols = dict.fromkeys(filter(None, map(str.strip, source.text.split("\n"))))
+        return {symbol: rank for rank, symbol in enumerate(symbols, 1)}
+
+
+def _sentences(source: Source, lowercase: bool) -> Iterator[list[str]]:
     if source.is_workbook:
         raise InputError("a workbook is not running text")
     lines = (source.text.lower() if lowercase else source.text).split("\n")
@@ -93,7 +112,7 @@ def _read(
     if format == "text":
         if column is not None or row is not None:
             raise InputError("running text has no columns or rows to choose")
-        words = Counter(word for sentence in sentences(source, lowercase) for word in sentence)
+        words = Counter(chain.from_iterable(_sentences(source, lowercase)))
         return Counts(words).with_notes(*source.notes)
     if lowercase:
         raise InputError("--lowercase goes with --format text")
@@ -107,11 +126,8 @@ def _read(
         counts = layout.by_row(row)
     else:
         chosen = layout.count_column(column, is_counts=format == "counts")
-        if weights_allowed and ((values := layout.values(chosen, whole=False)) % 1).any():
-            weights: dict[str, float] = {}
-            for label, weight in zip(layout.labels([chosen])[0], values.tolist(), strict=True):
-                weights[label] = weights.get(label, 0.0) + weight
-            return weights
+        if weights_allowed and (layout.values(chosen, whole=False) % 1).any():
+            return layout.weights(chosen)
         counts = layout.by_column(chosen)
     return counts.with_notes(*source.notes, *layout.table.notes)
 
@@ -126,18 +142,26 @@ def _layout(
     delimiter: str | None = None,
     thousands: str | None = None,
     sheet: str | None = None,
+    **unknown: Any,
 ) -> Layout:
+    if unknown:
+        raise InputError(f"there is no option {next(iter(unknown))!r}")
     if thousands not in (None, ",", "."):
         raise InputError(f"--thousands must be a comma or a full stop, not {thousands!r}")
     rows, delimiter = cells.split(source, delimiter, sheet)
     table = table_of(rows, delimiter, header)
-    is_unsure = header is None and table.header is None and is_wide
-    if is_unsure and len(table.numeric) > 1 and len(table.columns) > 2:
+    if header is None and table.header is None:
         top = [cells[0].strip() for cells in table.columns]
-        if str(column) not in top or (str(column).isdecimal() and int(str(column)) <= len(top)):
+        is_named = str(column) in top and not (
+            str(column).isdecimal() and int(str(column)) <= len(top)
+        )
+        if is_named:
+            table = table_of(rows, delimiter, True)
+        elif NAMED_BY_YEAR.fullmatch(" ".join(top)) or (
+            is_wide and len(top) > 2 and table.numeric[1:]
+        ):
             raise InputError(
                 f"line {table.lines[0]} could be counts or samples' names; "
                 "say --header or --no-header"
             )
-        table = table_of(rows, delimiter, True)
     return Layout(table, label, thousands)

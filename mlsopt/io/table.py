@@ -57,7 +57,8 @@ def table_of(rows: Rows, delimiter: str | None, has_header: bool | None) -> Tabl
     width, numeric = _shape([rows[at] for at in _spaced(filled)])
 
     def is_data(row: list[str]) -> bool:
-        return _fits(row, width) and not _is_comment(row) and is_number(row[numeric[-1]])
+        numbers = (is_number(row[c]) for c in (numeric if width > 2 else numeric[-1:]))
+        return _fits(row, width) and not _is_comment(row) and any(numbers)
 
     # A title may end in a year. It is told from data by the empty line and the header after it.
     has_title = filled[1:2] > [filled[0] + 1] and not any(map(is_number, rows[filled[1]]))
@@ -66,7 +67,7 @@ def table_of(rows: Rows, delimiter: str | None, has_header: bool | None) -> Tabl
     if first is None:
         raise InputError(f"no row holds a count; {NOT_A_TABLE}")
     top = rows[filled[first]]
-    if has_header is None and first == 0 and width > 2 and not top[0].strip() and len(numeric) > 1:
+    if has_header is None and first == 0 and not top[0].strip() and numeric != [0, 1][:width]:
         has_header = True  # an empty corner, beside samples named by numbers
     before, body = filled[:first], filled[first:]
     header_at = _header_among(before, rows, width) if has_header is not False else None
@@ -150,6 +151,11 @@ def _join_words_of_labels(rows: Rows, filled: list[int]) -> Rows:
         rows = list(rows)
         for at in labels:
             row = rows[at]
+            if re.fullmatch(r"\d{1,3} \d{3}", " ".join(row[-2:] if edge else row[:2])):
+                raise InputError(
+                    f"line {at + 1}: the spaces could part cells or group thousands; quote the "
+                    "label, or take the spaces out of the count"
+                )
             rows[at] = [" ".join(row[:-1]), row[-1]] if edge else [row[0], " ".join(row[1:])]
         for at in wide:
             rows[at] = [" ".join(rows[at])] if comment(rows[at]) else rows[at]
@@ -178,7 +184,7 @@ def _header(row: list[str], width: int) -> list[str]:
 def _is_damaged_data(row: list[str], width: int, numeric: list[int], is_header: bool) -> bool:
     """Whether a line just above the data holds what a row of data would."""
     if len(row) != width:
-        return len(row) > width > 1 and is_number(row[-1])
+        return len(row) > width > 1 and is_number(row[-1 if numeric[-1] else 0])
     if not is_header:
         return width > 1 and bool(row[0].strip() or any(map(is_number, row)))
     count = row[numeric[-1]].strip()

@@ -52,7 +52,7 @@ class Extra:
             stated = state(cp.multiply(usual[:rows], z[:rows]))
         except InputError:
             raise
-        except (IndexError, ValueError) as error:
+        except Exception as error:  # cvxpy raises a bare Exception for a chained inequality
             raise InputError(f"the constraints fail on a p of {rows:,} rows: {error}") from error
         constraints = list(stated) if isinstance(stated, Iterable) else [stated]
         for constraint in constraints:
@@ -99,9 +99,10 @@ class Extra:
             *estimate, problem, solver, run.status, None, gap, self._violation(p / usual), run
         )
 
-    def check_feasible(self) -> None:
+    def check_feasible(self, model: conic.Model) -> None:
         """Ask a problem without the objective's cones, on which solvers are far more reliable."""
-        if self._most(np.zeros(len(self.problem.box))) == -np.inf:
+        most = self._most(np.zeros(len(self.problem.box)))
+        if most == -np.inf or (most == np.inf and model.problem.status == cp.INFEASIBLE):
             raise InfeasibleError(
                 "no pmf in the set meets the extra constraints; bounds() and range() show what "
                 "the counts allow, and a lower tightness allows more"

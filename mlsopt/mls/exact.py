@@ -37,7 +37,8 @@ def log_scales(balance: Balance, start: Floats) -> Floats:
         u = np.where(trusted, u, (low + high) / 2)
         if 2 * np.count_nonzero(unsolved) <= unsolved.size:
             balance = balance.only(unsolved)
-            problems, u, low, high = problems[unsolved], u[unsolved], low[unsolved], high[unsolved]
+            problems, u = problems[unsolved], u[unsolved]
+            low, high = low[unsolved], high[unsolved]
     return roots
 
 
@@ -91,7 +92,7 @@ def _blocks(size: int) -> Iterator[slice]:
 
 
 def _sample(n: Ints, m: Floats, q: Floats, tightness: float) -> Box:
-    """Every row with a large count or weight, and one in STRIDE of the others, standing for them all."""
+    """Every row with a large count or weight, and one in STRIDE to stand for the others."""
     heavy = (n > STRIDE * n[::STRIDE].mean()) | (q > STRIDE / q.size)
     heavy[-1] = True  # the unlisted symbols
     whole, light = np.flatnonzero(heavy), STRIDE * np.flatnonzero(~heavy[::STRIDE])

@@ -80,7 +80,10 @@ class MaximumLikelihoodSet:
         if self.counts.unlisted and isinstance(p, Estimate):
             values = np.append(values, p.p_unlisted)
         elif self.counts.unlisted:
-            values = np.append(values, max(1 - box.m[:-1] @ values, 0) / box.m[-1])
+            # Capped at what the set allows, so that rounding shows in the total, where it is small.
+            seen = box.lower[:-1] > 0
+            cap = (values[seen] / box.lower[:-1][seen]).min(initial=1)
+            values = np.append(values, max(min((1 - box.m[:-1] @ values) / box.m[-1], cap), 0))
         return verify.violation(box, values)
 
     def bounds(self) -> Interval[Floats]:

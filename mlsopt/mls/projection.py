@@ -101,7 +101,7 @@ def _constrained(problem: Problem, settings: Settings, constraints: "Constraints
             lambda name: extra.solve(model, name, settings.options, settings.polish), settings
         )
     except SolverError:
-        extra.check_feasible()
+        extra.check_feasible(model)
         raise
 
 

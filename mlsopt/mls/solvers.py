@@ -96,7 +96,7 @@ def run(problem: "cp.Problem", solver: str, options: Mapping[str, Any]) -> Run:
     except cp.SolverError as error:
         reason = str(error).split(" Try another solver")[0].strip()
         raise SolverError(f"{solver} gave no answer: {reason}") from error
-    except (TypeError, ValueError) as error:
+    except (OverflowError, TypeError, ValueError) as error:
         if options:
             raise InputError(f"{solver} refused its options {dict(options)}: {error}") from error
         raise SolverError(f"{solver} gave no answer: {error}") from error

@@ -50,7 +50,9 @@ def joint_alphabet(
         raise InputError("a histogram names no symbols, so it cannot be matched to a test sample")
     train = train.with_symbols(test.labels)
     if isinstance(reference, Counts | Mapping):
-        train = train.with_symbols(reference.labels if isinstance(reference, Counts) else reference)
+        train = train.with_symbols(
+            reference.labels if isinstance(reference, Counts) else tuple(reference)
+        )
     return train.with_alphabet_size(alphabet_size)
 
 

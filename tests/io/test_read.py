@@ -39,6 +39,7 @@ SAVED_AS = {
     "decimal commas": "café;1234,0\nthe cat;5,0\n007;0,0\nx;12,0\n",
     "spaced thousands": CSV.replace("1234", "1\u00a0234"),
     "pandas index": ",word,count\n0,café,1234\n1,the cat,5\n2,007,0\n3,x,12\n",
+    "pandas series": CSV.replace("word,count", ",0"),
     "r row names": '"count"\n"café" 1234\n"the cat" 5\n"007" 0\n"x" 12\n',
     "uniq -c": "   1234 café\n      5 the cat\n      0 007\n     12 x\n",
     "proportions beside": "w,n,share\ncafé,1234,0.98\nthe cat,5,0.004\n007,0,0\nx,12,0.01\n",
@@ -85,6 +86,8 @@ def test_a_workbook(tmp_path):
         ("a 1,234\nb 5,678\n", "--thousands", {"thousands": ","}, {"a": 1234, "b": 5678}),
         ("a;1.000\nb;5\n", "--thousands", {"thousands": "."}, {"a": 1000, "b": 5}),
         ("1,234\n56\n7\n", "--thousands", {"thousands": ","}, {"1": 1234, "2": 56, "3": 7}),
+        ("w,n,x\na,96,1.5\nb,56,3.5\n", "--column", {"column": "n"}, {"a": 96, "b": 56}),
+        ("species,2019\noak,12\n", "--header", {"header": True}, {"oak": 12}),
         (WIDE, "--column", {"column": "south"}, {"oak": 0, "elm": 7, "ash": 2}),
         (WIDE, "--row", {"row": "elm"}, {"north": 1, "south": 7}),
         ("sp,2019,2020\na,1,2\nb,3,4\n", "--column", {"column": "2020"}, {"a": 2, "b": 4}),
@@ -107,6 +110,8 @@ def test_an_ambiguous_file_names_the_flag_that_settles_it(content, flag, options
         ("a,1\nb,\nc,3\n", "line 2.*not a number"),
         ("word,count\na,\nb,1\nc,3\n", "line 2"),
         ("word,count\na,#REF!\nb,1\nc,3\n", "line 2"),
+        ("12 New York\n3 Paris\n1 Rome\n", "line 1"),
+        ("the 12 345\nof 2 345\na 900\nb 12\nc 3\n", "group thousands"),
         ("a,NA\nb,1\nc,3\n", "line 1"),
         ("a,1\nb,2\nc,three\n", "line 3"),
         ("a,0.5\nb,0.25\n", "proportions"),
@@ -114,7 +119,7 @@ def test_an_ambiguous_file_names_the_flag_that_settles_it(content, flag, options
         ("a,1\n,2\nc,3\n", "line 2 has no label"),
         ("New York 5\nParis 4\nRome 3\n", "line 1"),
         (b"\x00\x01\x02", "not text"),
-        (gzip.compress(CSV.encode())[:-9], "cannot be read"),
+        (gzip.compress(CSV.encode(), mtime=0)[:-9], "cannot be read"),
         (b"PK\x03\x04broken", "workbook"),
     ],
 )
@@ -170,3 +175,19 @@ def test_real_wide_tables(data):
     assert (len(plots), sum(plot.total for plot in plots.values())) == (50, 21_457)
     sites = read_samples(data / "tables/GP_otu_table_rand_short.txt.gz")
     assert (len(sites), sites["CC1"].labels[0], sites["CC1"].listed) == (28, "338272", 500)
+
+
+def test_a_histogram_beside_an_index(file):
+    assert read_counts(file(",r,Nr\n0,1,50\n1,2,20\n2,5,3\n"), "histogram").total == 105
+
+
+def test_a_sample_with_bad_cells_is_not_dropped(file):
+    with pytest.raises(InputError, match="line 2, column 'b'"):
+        read_samples(file("sp,a,b\noak,1,<1\nelm,3,<1\nash,1,2\n"))
+    assert read_counts(file("sp,a,b\noak,12,\nelm,3,4\nash,1,1\n"), column="a").total == 16
+
+
+@pytest.mark.parametrize("content", ["a,0.5\nb,0.25\na,0.1\n", "a,0.5\nb,0.25\nTotal,0.75\n"])
+def test_doubtful_weights_are_refused(content, file):
+    with pytest.raises(InputError, match="weight"):
+        read_reference(file(content))

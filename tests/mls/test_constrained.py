@@ -77,6 +77,11 @@ def test_infeasible_constraints_have_their_own_error(solver, check):
         mlsopt.estimate(N, solver=solver, check=check, constraints=lambda p: [p[0] <= 0.4])
 
 
+def test_barely_infeasible_constraints():
+    with pytest.raises(InfeasibleError):
+        mlsopt.estimate([5, 2, 1], constraints=lambda p: [p[0] <= 0.499999])
+
+
 def test_a_feasible_but_unfinished_answer_is_refused():
     with pytest.raises(VerificationError, match="gap"):
         mlsopt.estimate(N, solver="CLARABEL", max_iter=3, constraints=EXTRAS["cap"][0])

@@ -81,6 +81,8 @@ def test_membership_is_relative_and_by_label():
     mls = MaximumLikelihoodSet({"a": 10**12, "b": 1})
     assert mls.contains({"b": 1.5e-12, "a": 1 - 1.5e-12})
     assert not mls.contains({"b": 0.9e-12, "a": 1 - 0.9e-12})
+    large = MaximumLikelihoodSet([10**8, 2, 1], alphabet_size=4)
+    assert large.contains(large.project("uniform").p)
     assert not MaximumLikelihoodSet([1, 1]).contains([0.6, 0.6])
     assert not MaximumLikelihoodSet([1, 0]).contains([1.1, -0.1])
 

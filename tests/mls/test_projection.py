@@ -126,6 +126,7 @@ def test_a_zero_reference_on_an_unseen_symbol_gives_zero(solver):
         ({"constraints": [cp.Variable() <= 1]}, "function"),
         ({"constraints": lambda p: [p[99] <= 1]}, "8 rows"),
         ({"constraints": lambda p: [cp.square(p[0]) >= 0.1]}, "convex"),
+        ({"constraints": lambda p: [0.1 <= p[0] <= 0.7]}, "constraints fail"),
         ({"constraints": lambda p: [True]}, "cvxpy constraints"),
     ],
 )

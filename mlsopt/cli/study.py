@@ -1,0 +1,65 @@
+"""`mlsopt study`. The studies load pandas and more, so each is imported only when it runs."""
+
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from mlsopt.io import read_counts
+from mlsopt.io.read import read_sentences
+
+if TYPE_CHECKING:
+    from mlsopt.studies.plan import Plan, Tables
+
+SHOWN_ROWS = 80
+
+corpus_help = "Running text, one sentence a line; it is lower-cased."
+
+
+@click.group()
+def study() -> None:
+    """Run a study, print its tables and save them as CSV. Run it again to resume."""
+
+
+def as_study(tables: Callable[..., "Tables"]) -> click.Command:
+    @study.command()
+    @click.option("--quick", is_flag=True, help="A small run that takes seconds.")
+    @click.option("--jobs", type=click.IntRange(1), default=1, help="Processes to use.")
+    @click.option("--seed", type=click.IntRange(0), default=2027, show_default=True)
+    @click.option(
+        "-o",
+        "--output",
+        type=click.Path(file_okay=False, path_type=Path),
+        help="Folder for the tables.  [default: study-results, or study-results/quick]",
+    )
+    @wraps(tables)
+    def command(quick: bool, jobs: int, seed: int, output: Path | None, **options: Any) -> None:
+        from mlsopt.studies.plan import Plan
+
+        folder = output or Path("study-results", "quick" if quick else "")
+        plan = Plan(quick, jobs, seed, folder)
+        for name, table in plan.save(tables(plan, **options)):
+            shown = table.to_string(index=False, max_rows=SHOWN_ROWS, float_format="{:.5g}".format)
+            click.echo(f"{folder / name}.csv\n{shown}\n")
+
+    return command
+
+
+@as_study
+@click.option("--word-list", metavar="FILE", help="Words and counts, in place of the languages.")
+def ensemble(plan: "Plan", word_list: str | None) -> "Tables":
+    """The ensemble report's figures and table, with and without the true order."""
+    from mlsopt.studies import ensemble
+
+    return ensemble.run(plan, read_counts(word_list) if word_list else None)
+
+
+@as_study
+@click.option("--corpus", metavar="FILE", required=True, help=corpus_help)
+def code_length(plan: "Plan", corpus: str) -> "Tables":
+    """The slides' tables of held-out code length."""
+    from mlsopt.studies import code_length
+
+    return code_length.run(plan, read_sentences(corpus, lowercase=True))

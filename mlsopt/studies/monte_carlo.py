@@ -1,0 +1,164 @@
+"""One runner for every accuracy study: targets by methods by sample sizes."""
+
+import inspect
+import zlib
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import joblib
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from mlsopt.api import estimate
+from mlsopt.arrays import Floats, check_non_negative, labelled_values, whole_number
+from mlsopt.baselines import natural_oracle
+from mlsopt.counts import Counts
+from mlsopt.errors import InputError, SolverError
+from mlsopt.io.files import PathLike
+from mlsopt.metrics import kl
+from mlsopt.result import Estimate
+from mlsopt.studies.journal import Journal, Row, progress
+from mlsopt.studies.targets import Target
+
+# A method's name, keywords of `estimate`, or a function of the counts.
+Method: TypeAlias = str | Mapping[str, Any] | Callable[..., Any]
+Measure: TypeAlias = Callable[[Any, Floats], float]
+
+KEYS = ["target", "n", "method"]
+
+
+@dataclass(frozen=True, eq=False)
+class Results:
+    """`runs` has a row for each replicate and method. KL and regret are in bits."""
+
+    runs: pd.DataFrame
+
+    @property
+    def summary(self) -> pd.DataFrame:
+        """Means, their standard errors, and how many replicates took a fallback or failed."""
+        groups = self.runs.groupby(KEYS, sort=False)
+        measures = self.runs.columns.drop([*KEYS, "replicate", "fallback", "error"])
+        columns: dict[str, Any] = {"replicates": groups.size()}
+        for name in measures:
+            with np.errstate(invalid="ignore"):
+                columns |= {name: groups[name].mean(), f"{name}_se": groups[name].sem()}
+        columns |= {"fallbacks": groups["fallback"].sum(), "failures": groups["error"].count()}
+        return pd.DataFrame(columns).reset_index()
+
+    def _repr_html_(self) -> str:
+        return self.summary.to_html(index=False)
+
+
+def monte_carlo(
+    targets: Mapping[str, Target],
+    methods: Mapping[str, Method] | Sequence[str],
+    sizes: Iterable[int],
+    replicates: int = 20,
+    *,
+    seed: int = 0,
+    measures: Mapping[str, Measure] | None = None,
+    jobs: int | None = None,
+    checkpoint: PathLike | None = None,
+) -> Results:
+    """Draw samples from each target, and score every method on the same ones.
+
+    Symbols are shuffled in each replicate, so their order gives nothing away. A method that is a
+    function gets the `Counts`, and by keyword any of `truth`, `rank` (the true one, from 1) and
+    `seed` that it names. It returns a pmf, or a dict of named estimates. Regret is KL less the
+    natural oracle's; `measures` adds functions of the pmf and the truth.
+
+    A replicate's seed depends only on `seed`, the target's name, the size and its number, so any
+    joblib back end gives the same table. With `checkpoint`, finished replicates are kept in that
+    file, and a rerun does the rest.
+    """
+    methods = dict(methods) if isinstance(methods, Mapping) else {name: name for name in methods}
+    measures, seed = dict(measures or {}), whole_number(seed, "seed", 0)
+    sizes = [whole_number(size, "a sample size", 0) for size in sizes]
+    tasks = [
+        (name, size, replicate)
+        for name in targets
+        for size in dict.fromkeys(sizes)
+        for replicate in range(whole_number(replicates, "replicates"))
+    ]
+    if not (tasks and methods):
+        raise InputError("a study needs a target, a method and a sample size")
+    journal = Journal(checkpoint, _fingerprint([seed, targets, methods, measures]))
+    todo = [task for task in tasks if task not in journal.done]
+    calls = (joblib.delayed(_replicate)(t, targets[t[0]], methods, measures, seed) for t in todo)
+    finished = joblib.Parallel(jobs, return_as="generator")(calls)
+    for task, rows in progress(
+        zip(todo, finished, strict=True), len(tasks), len(tasks) - len(todo)
+    ):
+        journal.add(task, rows)
+    return Results(pd.DataFrame([row for task in tasks for row in journal.done[task]]))
+
+
+def _replicate(
+    task: tuple[str, int, int],
+    target: Target,
+    methods: Mapping[str, Method],
+    measures: Mapping[str, Measure],
+    seed: int,
+) -> list[Row]:
+    name, size, replicate = task
+    rng = np.random.default_rng([seed, zlib.crc32(name.encode()), size, replicate])
+    labels, weights = labelled_values(target(rng) if callable(target) else target, name)
+    if not check_non_negative(weights, labels, name):
+        raise InputError(f"the target {name!r} is zero everywhere")
+    truth = rng.permutation(weights / weights.sum())
+    truth.flags.writeable = False
+    counts = Counts(rng.multinomial(size, truth))
+    rank = np.empty(truth.size)
+    rank[np.argsort(-truth, kind="stable")] = np.arange(1, truth.size + 1)
+    extras = {"truth": truth, "rank": rank, "seed": int(rng.integers(2**31))}
+
+    rows: list[Row] = []
+    # One thread: the sums then come out the same in a worker as in the main process.
+    with threadpool_limits(1):
+        floor = kl(truth, natural_oracle(counts, truth))
+        for label, method in methods.items():
+            row: Row = {"target": name, "n": size, "method": label, "replicate": replicate}
+            try:
+                fits = _fit(method, counts, extras)
+            except SolverError as error:
+                rows.append(row | {"fallback": False, "error": str(error), "kl": np.nan})
+                continue
+            for variant, fit in fits.items() if _is_family(fits) else [(label, fits)]:
+                loss, fallback = kl(truth, fit), bool(getattr(fit, "fallbacks", ()))
+                rows.append(
+                    row
+                    | {"method": variant, "fallback": fallback, "error": None}
+                    | {"kl": loss, "regret": loss - floor}
+                    | {key: float(measure(fit, truth)) for key, measure in measures.items()}
+                )
+    return rows
+
+
+def _fit(method: Method, counts: Counts, extras: dict[str, Any]) -> Any:
+    if callable(method):
+        wanted = inspect.signature(method).parameters
+        return method(counts, **{key: value for key, value in extras.items() if key in wanted})
+    options = {"method": method} if isinstance(method, str) else dict(method)
+    if options.get("method") == "quantized-ensemble":
+        options.setdefault("seed", extras["seed"])
+    return estimate(counts, **options)
+
+
+def _is_family(result: Any) -> bool:
+    return isinstance(result, dict) and isinstance(next(iter(result.values()), None), Estimate)
+
+
+def _fingerprint(setting: Any) -> str:
+    """A digest that is the same in the next process. A function counts by names and constants."""
+    if isinstance(setting, Mapping):
+        setting = [(key, _fingerprint(value)) for key, value in setting.items()]
+    elif isinstance(setting, list):
+        setting = list(map(_fingerprint, setting))
+    elif hasattr(setting, "func"):
+        setting = _fingerprint([setting.func, setting.args, setting.keywords])
+    elif inspect.isfunction(setting):
+        constants = [each for each in setting.__code__.co_consts if not inspect.iscode(each)]
+        setting = setting.__qualname__, setting.__code__.co_names, constants
+    return str(joblib.hash(setting))

@@ -1,0 +1,45 @@
+"""Each study's --quick run, with a check that its table means what it says."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.oracles import close
+
+
+@pytest.fixture
+def study(run, tmp_path):
+    def quick(name, *flags):
+        folder = tmp_path / "results"
+        code, out, err = run("study", name, "--quick", "-o", folder, *flags)
+        assert (code, err) == (0, "")
+        assert all(path.suffix == ".csv" and path.name in out for path in folder.iterdir())
+        return {path.stem: pd.read_csv(path) for path in folder.iterdir()}
+
+    return quick
+
+
+@pytest.fixture
+def corpus(file):
+    from pydoc_data.topics import topics
+
+    return file("\n".join(topics.values()))
+
+
+def test_ensemble(study):
+    tables = study("ensemble")
+    kl = tables["ensemble-languages"].set_index("method")["kl"]
+    assert kl["stacked, true order"] < kl["natural oracle"] < kl["stacked"]
+    assert tables["ensemble-clusters"]["target"].nunique() == 2
+    assert (tables["ensemble-quantizer"].eval("optimal <= best * 1.00001")).all()
+    for name in ("sample-size", "size"):
+        table = tables[f"ensemble-{name}"]
+        assert (table[~table["method"].str.contains("order")]["regret"] >= 0).all()
+
+
+def test_code_length(study, corpus):
+    table = study("code-length", "--corpus", corpus)["code-length"]
+    assert table.groupby(["alphabet", "sample"]).size().tolist() == [7] * 4
+    bits = table.query("alphabet == 'corpus'").set_index(["sample", "method"])["bits"]
+    assert np.all(bits["large"] < bits["small"])
+    close(bits["large", "mls (uniform)"], bits["large", "add 1"], 0.01)
