@@ -1,5 +1,8 @@
 """Estimate a probability mass function from a small sample over a large alphabet."""
 
+from importlib import import_module
+from types import ModuleType
+
 from mlsopt import baselines, metrics
 from mlsopt.api import estimate
 from mlsopt.counts import Counts
@@ -38,3 +41,10 @@ __all__ = [
     "read_samples",
     "write_estimate",
 ]
+
+
+def __getattr__(name: str) -> ModuleType:
+    """These subpackages load heavy libraries, so they wait until they are used."""
+    if name in ("plot", "studies"):
+        return import_module(f"mlsopt.{name}")
+    raise AttributeError(f"module 'mlsopt' has no attribute {name!r}")

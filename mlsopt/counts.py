@@ -82,7 +82,7 @@ class Counts:
         return cls(counter)
 
     @classmethod
-    def from_histogram(cls, histogram: Mapping[int, int]) -> "Counts":
+    def from_histogram(cls, histogram: Mapping[Any, Any]) -> "Counts":
         """Take `{r: N_r}`, the number of symbols seen r times. Each row's label is its r."""
         keys, values = labelled_values(histogram, "histogram")
         if isinstance(keys, range):

@@ -137,7 +137,8 @@ def optimal_partition(counts: ArrayLike, clusters: int) -> tuple[Ints, float]:
 
 def _score(total: Floats | Ints, size: Ints | int) -> Floats:
     """S log(S / size), and 0 where the whole number S is 0."""
-    score: Floats = total * np.log(np.maximum(total, 1) / np.maximum(size, 1))
+    score: Floats = np.log(np.maximum(total, 1.0) / np.maximum(size, 1.0))
+    score *= total
     return score
 
 

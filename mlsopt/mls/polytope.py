@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from mlsopt.arrays import Floats, check_finite, labelled_values, name_some, real_number
+from mlsopt.arrays import Floats, Mask, check_finite, labelled_values, name_some, real_number
 from mlsopt.counts import AlphabetSize, Counts, CountsLike
 from mlsopt.errors import InputError, TooLargeError
 from mlsopt.methods import ReferenceLike, resolve_reference
@@ -118,13 +118,8 @@ class MaximumLikelihoodSet:
                 f"{MOST_SYMBOLS_FOR_VERTICES}; use bounds() or range() instead"
             )
         box = box[np.repeat(np.arange(len(box)), box.m.astype(np.int64))]
-        subsets = np.array([1, 3, 2, 6, 4, 5]) if k == 3 else np.arange(1, 2**k)
-        raised = (subsets[:, None] >> np.arange(k)) & 1 == 1
-        # Unless a seen symbol sits at its lower bound, the raised symbols can still trade mass.
-        is_vertex = (~raised & (box.lower > 0)).any(axis=1) | (raised.sum(axis=1) == 1)
-        corners = np.where(raised[is_vertex], box.upper, box.lower)
-        vertices: Floats = corners / corners.sum(axis=1, keepdims=True)
-        return vertices
+        points, is_vertex = corners(box.lower, box.upper)
+        return points[is_vertex]
 
     def constraints(self, x: "cp.Expression", formulation: str = "lifted") -> list["cp.Constraint"]:
         """cvxpy constraints that hold exactly when x, one entry for each row, is in the set.
@@ -219,6 +214,18 @@ class MaximumLikelihoodSet:
         if missing := [label for label in self.counts.labels if label not in given]:
             raise InputError(f"{what} lacks {name_some(missing)}")
         return np.array([given[label] for label in self.counts.labels], dtype=float)
+
+
+def corners(lower: Floats, upper: Floats) -> tuple[Floats, Mask]:
+    """The normalised corners of a box, or of many, and which of them are vertices of the set."""
+    k = lower.shape[-1]
+    subsets = np.array([1, 3, 2, 6, 4, 5]) if k == 3 else np.arange(1, 2**k)
+    raised = (subsets[:, None] >> np.arange(k)) & 1 == 1
+    lower, upper = lower[..., None, :], upper[..., None, :]
+    # Unless a seen symbol sits at its lower bound, the raised symbols can still trade mass.
+    is_vertex = (~raised & (lower > 0)).any(axis=-1) | (raised.sum(axis=-1) == 1)
+    points = np.where(raised, upper, lower)
+    return points / points.sum(axis=-1, keepdims=True), is_vertex
 
 
 def _largest_mean(box: Box, weights: Floats) -> float:

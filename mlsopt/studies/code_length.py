@@ -65,3 +65,5 @@ def run(plan: Plan, lines: Sequence[list[str]]) -> Tables:
         unseen_mass=("unseen_mass", "mean"),
     )
     yield "code-length", table.reset_index()
+    count, words = np.unique(large.n[large.n > 0], return_counts=True)
+    yield "code-length-histogram", pd.DataFrame({"count": count, "words": words})

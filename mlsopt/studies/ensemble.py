@@ -49,11 +49,13 @@ def run(plan: Plan, word_list: Counts | None = None) -> Tables:
         "SciPy's nbinom(20, 0.1)": targets.negative_binomial(1000, 20, 0.1),
     }
     together = {"size": size * len(CLUSTERS), "clusters": CLUSTERS}
-    yield simulate("clusters", binomials, [500], 100, variants=_by_clusters, **together)
+    yield _number_as(
+        "clusters", *simulate("clusters", binomials, [500], 100, variants=_by_clusters, **together)
+    )
 
     beta = {"beta-binomial": targets.beta_binomial(1000, 3, 3)}
     nested = partial(_by_size, sizes=plan.pick(SIZES, SIZES[::4]))
-    yield simulate("size", beta, [500], 100, variants=nested, size=SIZES[-1])
+    yield _number_as("size", *simulate("size", beta, [500], 100, variants=nested, size=SIZES[-1]))
 
     if word_list is None:
         codes = plan.pick(targets.LANGUAGES, {"English": "en"})
@@ -126,6 +128,12 @@ def _by_clusters(fit: EnsembleEstimate) -> dict[str, Estimate]:
 def _by_size(fit: EnsembleEstimate, sizes: Sequence[int]) -> dict[str, Estimate]:
     kinds = ("stacked", "uniform")
     return {f"{kind} {size}": fit.reweighted(kind, range(size)) for kind in kinds for size in sizes}
+
+
+def _number_as(column: str, name: str, table: pd.DataFrame) -> tuple[str, pd.DataFrame]:
+    """Move the number in a name such as "stacked 4" to a column of its own."""
+    table.insert(3, column, table["method"].str.extract(r" (\d+)", expand=False).astype(float))
+    return name, table.assign(method=table["method"].str.replace(r" \d+", "", regex=True))
 
 
 def _nonzero(fit: Any, _truth: Floats) -> float:

@@ -1,0 +1,87 @@
+"""Pictures of a sample, and of what the set allows, on ordinary axes."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from mlsopt.arrays import whole_number
+from mlsopt.counts import Counts, CountsLike
+from mlsopt.errors import InputError
+from mlsopt.mls.polytope import MaximumLikelihoodSet
+from mlsopt.plot import style
+from mlsopt.result import Estimate
+
+
+def intervals(totals: Iterable[int] = range(1, 9), ax: Axes | None = None) -> Axes:
+    """At k = 2, the interval of p_1 that belongs to each count, for several sample sizes."""
+    ax, sizes = style.axes(ax), [whole_number(total, "a sample size") for total in totals]
+    for row, total in enumerate(sizes):
+        n = np.arange(total + 1)
+        lower, upper = np.array([MaximumLikelihoodSet([i, total - i]).bounds() for i in n])[
+            ..., 0
+        ].T
+        shades = np.where(n % 2, "white", style.PALE).tolist()
+        ax.barh(row, upper - lower, 0.6, lower, color=shades, edgecolor=style.BLUE, linewidth=0.8)
+        name = "" if row else "mle"
+        look = style.look("mle", linestyle="")
+        ax.plot(n / total, np.full(n.size, row), clip_on=False, label=name, **look)
+    ax.set_yticks(range(len(sizes)), map(str, sizes))
+    ax.set(xlabel="probability $p_1$", ylabel="sample size N", xlim=(-0.02, 1.02))
+    ax.yaxis.set_inverted(True)
+    return ax
+
+
+def rank_frequency(counts: CountsLike, name: int = 0, ax: Axes | None = None) -> Axes:
+    """Relative frequency against rank, with Zipf's line. `name` labels that many top symbols."""
+    ax, counts = style.axes(ax), Counts(counts)
+    if not counts.total:
+        raise InputError("the counts are all zero, so there are no ranks")
+    r, size = counts.spectrum.r[-2:0:-1], counts.spectrum.size[-2:0:-1]
+    last = np.cumsum(size)
+    ranks, frequencies = (
+        np.column_stack([last - size + 1, last]).ravel(),
+        r.repeat(2) / counts.total,
+    )
+    ax.loglog(ranks, frequencies, color=style.look("mle")["color"], linewidth=1.2, label="sample")
+    ends = np.array([1, last[-1]])
+    harmonic = np.log(last[-1] + 0.5) + np.euler_gamma
+    colour = style.look("zipf fit")["color"]
+    ax.loglog(ends, 1 / ends / harmonic, "--", color=colour, linewidth=1.2, label="Zipf, slope -1")
+    for rank, row in enumerate(np.argsort(-counts.n, kind="stable")[: min(name, counts.seen)], 1):
+        place = rank, counts.n[row] / counts.total
+        text = style.literal(counts.labels[row])
+        ax.annotate(text, place, (2, 3), textcoords="offset points", fontsize="small")
+    ax.set(xlabel="rank", ylabel="relative frequency, n / N")
+    style.legend(ax, loc="upper right")
+    return ax
+
+
+def adjusted_counts(*fits: Estimate, largest: int = 8, ax: Axes | None = None) -> Axes:
+    """N p less the raw count, averaged over symbols with that count, for estimates of one sample.
+
+    The band is what the set allows. An estimate in the set stays inside it.
+    """
+    if not fits or any(not np.array_equal(f.counts.full_n, fits[0].counts.full_n) for f in fits):
+        raise InputError("give one or more estimates from the same counts")
+    ax, counts = style.axes(ax), fits[0].counts
+    spectrum, total = counts.spectrum, counts.total
+    shown = (spectrum.size > 0) & (spectrum.r <= largest)
+    r = spectrum.r[shown]
+    classes = Counts.from_histogram(
+        {int(c): min(int(s), 2**62) for c, s in zip(spectrum.r, spectrum.size, strict=True)}
+    )
+    bounds = MaximumLikelihoodSet(classes, alphabet_size=counts.alphabet_size).bounds()
+    lower, upper = (total * bound[: r.size] for bound in bounds)
+    ax.fill_between(
+        r, lower - r, upper - r, color=style.PALE, linewidth=0, label="the set's bounds"
+    )
+    ax.axhline(0, color=style.look("mle")["color"], linewidth=0.6)
+    for fit in fits:
+        mass = np.bincount(spectrum.index, fit.full_p * counts.full_multiplicity, shown.size)
+        adjusted = total * mass[shown] / spectrum.size[shown]
+        ax.plot(r, adjusted - r, label=style.literal(fit.method), **style.look(fit.method))
+    ax.set(xlabel="raw count n", ylabel="adjusted less raw count, N p - n")
+    ax.locator_params("x", integer=True)
+    style.legend(ax, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
+    return ax

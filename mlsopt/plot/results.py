@@ -1,0 +1,97 @@
+"""Plots of the studies' tidy tables."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from mlsopt.errors import InputError
+from mlsopt.plot import style
+
+TITLES = {
+    "n": "sample size N",
+    "size": "members R",
+    "kl": "KL divergence (bits)",
+    "regret": "regret (bits)",
+    "bits": "code length (bits per token)",
+    "nonzero_weights": "members with weight",
+}
+
+
+def curves(
+    table: pd.DataFrame,
+    x: str = "n",
+    y: str = "kl",
+    by: str = "method",
+    log: str = "",
+    ax: Axes | None = None,
+) -> Axes:
+    """One line for each method, in a band of two standard errors if there is a `{y}_se` column.
+
+    A row without an x is drawn as a level line. `log` names the logarithmic axes: "x", "y" or "xy".
+    """
+    ax = style.axes(ax)
+    for name, rows in _series(table, x, y, by):
+        look, level = style.look(name), rows[rows[x].isna()]
+        rows = rows.dropna(subset=x).sort_values(x)
+        for height in level[y]:
+            thin = style.look(name, marker="", linewidth=1.2 if rows.empty else 0.6)
+            ax.axhline(height, label=style.literal(name) * rows.empty, **thin)
+        if not rows.empty:
+            ax.plot(rows[x], rows[y], label=style.literal(name), **look)
+            low, high = (rows[y] + sign * 2 * rows.get(f"{y}_se", 0) for sign in (-1, 1))
+            ax.fill_between(rows[x], low, high, color=look["color"], alpha=0.2, linewidth=0)
+    ax.set(xlabel=TITLES.get(x, style.literal(x)), ylabel=TITLES.get(y, style.literal(y)))
+    style.logarithmic(ax, log)
+    style.legend(ax)
+    return ax
+
+
+def dots(
+    table: pd.DataFrame,
+    x: str = "kl",
+    y: str = "target",
+    by: str = "method",
+    ax: Axes | None = None,
+) -> Axes:
+    """A row of dots for each value of `y`, with bars of two standard errors."""
+    ax, series = style.axes(ax), list(_series(table, y, x, by))
+    row_of = {name: row for row, name in enumerate(table[y].unique())}
+    offsets = np.linspace(-0.4, 0.4, len(series) + 2)[1:-1]
+    for (name, rows), offset in zip(series, offsets, strict=True):
+        look = style.look(name, linestyle="")
+        heights, error = rows[y].map(row_of) + offset, 2 * rows.get(f"{x}_se", 0)
+        ax.errorbar(rows[x], heights, xerr=error, label=style.literal(name), **look)
+    for row in range(0, len(row_of), 2):
+        ax.axhspan(row - 0.5, row + 0.5, color="0.95", linewidth=0, zorder=0)
+    ax.set_yticks(range(len(row_of)), map(style.literal, row_of))
+    ax.set(xlabel=TITLES.get(x, style.literal(x)), ylim=(len(row_of) - 0.5, -0.5))
+    style.legend(ax, loc="upper left", bbox_to_anchor=(1, 1))
+    return ax
+
+
+def shared_legend(ax: Axes, columns: int = 6) -> Axes:
+    """Replace the legends of a figure's panels by this panel's, below them all."""
+    for panel in ax.figure.axes:
+        if (own := panel.get_legend()) is not None:
+            own.remove()
+    ax.figure.legend(
+        *ax.get_legend_handles_labels(),
+        loc="outside lower center",
+        ncols=columns,
+        columnspacing=1.2,
+        frameon=False,
+        fontsize="small",
+    )
+    return ax
+
+
+def _series(
+    table: pd.DataFrame, key: str, value: str, by: str
+) -> Iterator[tuple[str, pd.DataFrame]]:
+    if missing := [column for column in (key, value, by) if column not in table]:
+        raise InputError(f"the table has no column {missing[0]!r}")
+    if table.duplicated([by, key]).any():
+        raise InputError(f"a {by} has several rows with one {key}; select the rows to draw first")
+    return ((str(name), rows) for name, rows in table.groupby(by, sort=False))

@@ -1,0 +1,74 @@
+"""The k = 3 simplex as mpltern axes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from mpltern.ternary import TernaryAxes
+
+from mlsopt.arrays import Floats, Labels
+from mlsopt.counts import Counts, CountsLike
+from mlsopt.errors import InputError
+from mlsopt.plot import style
+
+NAMES = ("$p_1$", "$p_2$", "$p_3$")
+
+
+def simplex(labels: Labels | None = None, ax: Axes | None = None) -> TernaryAxes:
+    """An empty simplex. Your own `ax` needs `projection="ternary"`."""
+    if ax is None:
+        ax = plt.figure(figsize=(4.8, 5.2), layout="constrained").add_subplot(projection="ternary")
+    if not isinstance(ax, TernaryAxes):
+        raise InputError('a simplex needs axes made with projection="ternary"')
+    if labels is not None and len(labels) != 3:
+        raise InputError(f"a simplex shows three symbols, not {len(labels):,}")
+    is_named = labels is not None and not isinstance(labels, range)
+    names = [f"p({style.literal(label)})" for label in labels or ()] if is_named else NAMES
+    for axis, name in zip((ax.taxis, ax.laxis, ax.raxis), names, strict=True):
+        if is_named or not axis.get_label_text():
+            axis.set_label_text(name)
+        axis.set_label_rotation_mode("horizontal")
+        axis.set_tick_params(labelsize="small", labelrotation="horizontal")
+    return ax
+
+
+def three(counts: CountsLike, ax: Axes | None) -> tuple[Counts, TernaryAxes]:
+    """Counts of three listed symbols, and a simplex labelled for them."""
+    counts = Counts(counts)
+    if counts.alphabet_size != 3 or counts.n.size != 3:
+        raise InputError(f"a simplex shows three listed symbols, not {counts.describe_alphabet()}")
+    return counts, simplex(counts.labels, ax)
+
+
+def flat(ax: TernaryAxes, points: Floats) -> Floats:
+    """Pmfs, along the last axis, as Cartesian data coordinates."""
+    xy: Floats = ax.transProjection.transform(points.reshape(-1, 3))
+    return xy.reshape(*points.shape[:-1], 2)
+
+
+def fill(ax: TernaryAxes, polygons: Sequence[Floats], **look: Any) -> None:
+    """Draw polygons as one artist, however many there are."""
+    ends = np.cumsum([len(polygon) for polygon in polygons])[:-1]
+    outlines = np.split(flat(ax, np.concatenate(polygons)), ends)
+    defaults: dict[str, Any]
+    defaults = {"facecolor": style.PALE, "edgecolor": style.BLUE, "linewidth": 1.0}
+    ax.add_collection(PolyCollection(outlines, **defaults | look), autolim=False)
+
+
+def mark(ax: TernaryAxes, points: Floats, **look: Any) -> None:
+    ax.plot(*np.atleast_2d(points).T, **{"clip_on": False, "zorder": 4} | look | {"linestyle": ""})
+
+
+def legend(ax: TernaryAxes, columns: int = 3, **options: Any) -> None:
+    """Below the triangle, where it can cover nothing."""
+    below = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.17), "ncols": columns}
+    style.legend(ax, handletextpad=0.4, columnspacing=1.0, **below | options)
+
+
+def lattice(total: int) -> Floats:
+    """All counts of three symbols with this total."""
+    low, high = np.triu_indices(total + 1)
+    return np.column_stack([low, high - low, total - high]).astype(float)

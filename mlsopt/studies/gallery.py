@@ -1,0 +1,147 @@
+"""The published figures. A function's docstring is its caption in figures/README.md."""
+
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+import mlsopt
+from mlsopt import plot
+
+Table: TypeAlias = Callable[[str], pd.DataFrame]
+Draw: TypeAlias = Callable[[Figure, Table], None]
+
+COLUMN, PAGE = 3.5, 7.2  # inches
+
+
+class Entry(NamedTuple):
+    draw: Draw
+    size: tuple[float, float]
+
+
+GALLERY: dict[str, Entry] = {}
+
+
+def figure(width: float, height: float) -> Callable[[Draw], Draw]:
+    def register(draw: Draw) -> Draw:
+        GALLERY[draw.__name__.replace("_", "-")] = Entry(draw, (width, height))
+        return draw
+
+    return register
+
+
+@figure(PAGE, 3.6)
+def overview(fig: Figure, table: Table) -> None:
+    """Left: the sets of all samples of size 8 tile the simplex; the dark one is for counts
+    (5, 2, 1). Right: the estimate is where the contours of the divergence from a reference first
+    touch that set."""
+    left, right = fig.subplots(1, 2, subplot_kw={"projection": "ternary"})
+    plot.tiling(8, highlight=[5, 2, 1], ax=left)
+    plot.projection([5, 2, 1], [0.2, 0.3, 0.5], ax=right)
+
+
+@figure(PAGE, 3.5)
+def tilings(fig: Figure, table: Table) -> None:
+    """The slides' pair: the sets of every type at N = 3 and at N = 10. Dots are the types."""
+    for ax, total in zip(
+        fig.subplots(1, 2, subplot_kw={"projection": "ternary"}), (3, 10), strict=True
+    ):
+        plot.tiling(total, ax=ax).set_title(f"N = {total}", loc="left")
+
+
+@figure(4.6, 4.2)
+def region(fig: Figure, table: Table) -> None:
+    """The set for counts (3, 2, 2), and the six inequalities that bound it.
+    The cross is the type."""
+    plot.region([3, 2, 2], ax=fig.add_subplot(projection="ternary"))
+
+
+@figure(4.6, 4.6)
+def estimators(fig: Figure, table: Table) -> None:
+    """Estimates from counts (3, 1, 0). Add-beta stays in the set up to beta = 1. Good-Turing
+    leaves it, and the MLS estimate is its projection."""
+    plot.estimators([3, 1, 0], ax=fig.add_subplot(projection="ternary"))
+
+
+@figure(4.6, 4.4)
+def landings(fig: Figure, table: Table) -> None:
+    """Where a grid of references lands for counts (3, 2, 1). A reference in the set stays put."""
+    plot.landings([3, 2, 1], ax=fig.add_subplot(projection="ternary"))
+
+
+@figure(PAGE, 3.8)
+def nested_sets(fig: Figure, table: Table) -> None:
+    """Left: the set for counts (5, 2, 1) as tightness falls. Right: the set for multiples of
+    (2, 1, 1) as N grows."""
+    left, right = fig.subplots(1, 2, subplot_kw={"projection": "ternary"})
+    plot.by_tightness([5, 2, 1], ax=left)
+    plot.by_sample_size([2, 1, 1], ax=right)
+
+
+@figure(COLUMN, 2.5)
+def intervals(fig: Figure, table: Table) -> None:
+    """At k = 2 the sets cut the unit interval into N + 1 equal parts. Crosses are the types."""
+    plot.intervals(ax=fig.add_subplot())
+
+
+@figure(COLUMN, 2.7)
+def rank_frequency(fig: Figure, table: Table) -> None:
+    """The slides' rank plot, for a million words of the Brown corpus (Francis and Kucera)."""
+    histogram = table("code-length-histogram").set_index("count")["words"].to_dict()
+    plot.rank_frequency(mlsopt.Counts.from_histogram(histogram), ax=fig.add_subplot())
+
+
+@figure(COLUMN, 2.7)
+def adjusted_counts(fig: Figure, table: Table) -> None:
+    """How three methods adjust small counts on the same million words, with a Chao1 alphabet."""
+    histogram = table("code-length-histogram").set_index("count")["words"].to_dict()
+    counts = mlsopt.Counts.from_histogram(histogram).with_alphabet_size("chao1")
+    fits = [mlsopt.estimate(counts, method) for method in ("good-turing", "mls", "additive")]
+    plot.adjusted_counts(*fits, ax=fig.add_subplot())
+
+
+@figure(PAGE, 3.0)
+def ensemble_sample_size(fig: Figure, table: Table) -> None:
+    """The report's Figure 1, at k = 5,000 and R = 3,000. Only estimates that are given the
+    symbols' true order get below the natural oracle. Bands are two standard errors."""
+    rows = table("ensemble-sample-size")
+    rows = rows[rows["method"].str.match("good|natural|stacked|uniform")]
+    for ax, (target, part) in zip(
+        fig.subplots(1, 3), rows.groupby("target", sort=False), strict=True
+    ):
+        plot.curves(part, log="xy", ax=ax).set_title(str(target))
+    plot.shared_legend(fig.axes[0])
+
+
+@figure(PAGE, 3.0)
+def ensemble_clusters(fig: Figure, table: Table) -> None:
+    """The report's Figure 2: members with a fixed number of clusters, at N = 500, for both
+    readings of its negative binomial. Level lines are the yardsticks, and all members together."""
+    rows = table("ensemble-clusters")
+    rows = rows[rows["method"].str.match("good|natural|stacked")]
+    for ax, (target, part) in zip(
+        fig.subplots(1, 2), rows.groupby("target", sort=False), strict=True
+    ):
+        plot.curves(part, "clusters", log="y", ax=ax).set_title(str(target))
+    plot.shared_legend(fig.axes[0])
+
+
+@figure(PAGE, 3.0)
+def ensemble_size(fig: Figure, table: Table) -> None:
+    """The report's Figure 3: a beta-binomial at N = 500, as the ensemble grows."""
+    rows = table("ensemble-size")
+    left, right = fig.subplots(1, 2)
+    rows = rows[rows["method"].str.match("good|natural|stacked|uniform")]
+    plot.curves(rows, "size", log="xy", ax=left)
+    plot.curves(
+        rows[rows["method"].str.match("stacked")], "size", "nonzero_weights", log="x", ax=right
+    )
+    plot.shared_legend(left)
+
+
+@figure(PAGE, 3.0)
+def ensemble_languages(fig: Figure, table: Table) -> None:
+    """The report's Table 1 as a picture: N = 10,000 and R = 5,000, on wordfreq's lists."""
+    rows = table("ensemble-languages")
+    plot.dots(rows[~rows["method"].str.match("uniform|winner")], ax=fig.add_subplot())
