@@ -5,6 +5,7 @@ from types import ModuleType
 
 from mlsopt import baselines, metrics
 from mlsopt.api import estimate
+from mlsopt.batch import Estimates, estimate_many
 from mlsopt.counts import Counts
 from mlsopt.errors import (
     InfeasibleError,
@@ -23,6 +24,7 @@ from mlsopt.result import Estimate
 __all__ = [
     "Counts",
     "Estimate",
+    "Estimates",
     "InfeasibleError",
     "InputError",
     "MaximumLikelihoodSet",
@@ -34,6 +36,7 @@ __all__ = [
     "VerificationError",
     "baselines",
     "estimate",
+    "estimate_many",
     "metrics",
     "read_counts",
     "read_estimate",

@@ -26,6 +26,21 @@ class Spectrum:
         size = np.bincount(index, multiplicity, minlength=r.size + 1)
         return cls(np.append(r, r[-1] + 1.0), size.astype(float, copy=False), index)
 
+    @classmethod
+    def of_table(cls, n: Ints, multiplicity: Floats) -> "Spectrum":
+        """The spectra of a table's rows. `index` points into the flattened classes."""
+        values, code = _distinct(n.ravel())
+        offsets = np.arange(len(n)) * values.size
+        keys, key = _distinct(np.append(code.reshape(n.shape) + offsets[:, None], offsets))
+        sample = keys // values.size
+        column = np.arange(keys.size) - key[n.size :][sample]
+        width = int(column.max()) + 2
+        r = np.tile(values[-1] + 1.0 + np.arange(width), (len(n), 1))
+        r[sample, column] = values[keys % values.size]
+        index = (sample * width + column)[key[: n.size]]
+        size = np.bincount(index, np.tile(multiplicity, len(n)), r.size).astype(float, copy=False)
+        return cls(r, size.reshape(r.shape), index.reshape(n.shape))
+
     @property
     def total(self) -> Floats:
         """The sample size N, shaped to broadcast against the classes."""

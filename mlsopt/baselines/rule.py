@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from mlsopt.arrays import Floats, Mask
 from mlsopt.counts import Counts
 from mlsopt.result import Estimate
@@ -22,6 +24,13 @@ class Weights:
 
     def notes(self, sample: int = 0) -> tuple[str, ...]:
         return tuple(note for note, taken in self.fallbacks.items() if taken.flat[sample])
+
+    def notes_of_each(self, samples: int) -> list[tuple[str, ...]]:
+        kinds = np.zeros(samples, dtype=np.int64)
+        for taken in self.fallbacks.values():
+            kinds = 2 * kinds + taken.ravel()
+        _, first, kind = np.unique(kinds, return_index=True, return_inverse=True)
+        return list(map([self.notes(sample) for sample in first].__getitem__, kind.tolist()))
 
 
 @dataclass(frozen=True)

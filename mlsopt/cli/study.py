@@ -26,7 +26,7 @@ def study() -> None:
 def as_study(tables: Callable[..., "Tables"]) -> click.Command:
     @study.command()
     @click.option("--quick", is_flag=True, help="A small run that takes seconds.")
-    @click.option("--jobs", type=click.IntRange(1), default=1, help="Processes to use.")
+    @click.option("--jobs", type=click.IntRange(1), default=1, help="Processes; timings use one.")
     @click.option("--seed", type=click.IntRange(0), default=2027, show_default=True)
     @click.option(
         "-o",
@@ -63,3 +63,20 @@ def code_length(plan: "Plan", corpus: str) -> "Tables":
     from mlsopt.studies import code_length
 
     return code_length.run(plan, read_sentences(corpus, lowercase=True))
+
+
+@as_study
+def solvers(plan: "Plan") -> "Tables":
+    """Every solver's true error and time, over problem families and model variants."""
+    from mlsopt.studies import solvers
+
+    return solvers.run(plan)
+
+
+@as_study
+@click.option("--corpus", metavar="FILE", help=f"{corpus_help}  [default: made-up text]")
+def speed(plan: "Plan", corpus: str | None) -> "Tables":
+    """Time and memory of every method and command at three sizes, beside peers."""
+    from mlsopt.studies import speed
+
+    return speed.run(plan, read_sentences(corpus, lowercase=True) if corpus else None)

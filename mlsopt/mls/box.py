@@ -91,6 +91,13 @@ class Merge:
     kept: Ints
     shape: Floats
 
+    @property
+    def is_free(self) -> Mask:
+        """Marks the row, if any, that merges the rows between their bounds."""
+        is_free: Mask = self.box.lower == 0
+        is_free[len(self.groups) :] = False
+        return is_free
+
     def lift(self, p: Floats) -> Floats:
         lifted = np.zeros_like(self.shape)
         for (members, total), mass in zip(self.groups, p, strict=False):

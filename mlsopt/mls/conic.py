@@ -20,7 +20,7 @@ MOST_VARIABLES = {"pairwise": 1_000, "lifted": 500_000}
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """`problem` is the cvxpy problem. Its optimal value is the divergence in nats."""
+    """`problem` is the cvxpy problem. Without presolve its optimum is the divergence in nats."""
 
     problem: "cp.Problem"
     p: "cp.Expression"

@@ -1,7 +1,7 @@
 """Rewrites that make the conic model smaller, each with its way back."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from mlsopt.arrays import Floats, Ints
 from mlsopt.mls.balance import Balance
 from mlsopt.mls.box import Box
 
-RECENTRINGS = 2
+RECENTRINGS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,8 +59,19 @@ def presolve(box: Box) -> tuple[Reduction, float]:
         probe = balance.probe(u)
         low, high = np.maximum(low, probe.low), np.minimum(high, probe.high)
         u = np.clip(u + probe.newton_step, low, high)
-    merge = box.merge(*np.exp(np.sort([low[0], high[0]])))
-    return Reduction(merge.box, merge.lift), float(np.exp(u[0]))
+    merge, s = box.merge(*np.exp(np.sort([low[0], high[0]]))), float(np.exp(u[0]))
+    small = merge.box
+    # Free rows add nothing to g, so their merged row can have any weight without moving the scale.
+    # A solver resolves it, and is not swamped by it, when it weighs as much as all the others.
+    mass, is_free = small.m * small.clip(s), merge.is_free
+    m = small.m.copy()
+    if is_free.any() and not is_free.all():
+        m[is_free] = mass[~is_free].sum() / mass[is_free]
+
+    def lift(p: Floats) -> Floats:
+        return merge.lift(p / small.sum(p))
+
+    return Reduction(replace(small, m=m), lift), s
 
 
 def _one_member_each(key: Ints) -> Ints:

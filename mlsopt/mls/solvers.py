@@ -41,6 +41,7 @@ class Run:
     """What a solver claimed, and what it cost."""
 
     status: str
+    variables: int
     iterations: int | None
     compile_seconds: float
     solve_seconds: float
@@ -100,4 +101,11 @@ def run(problem: "cp.Problem", solver: str, options: Mapping[str, Any]) -> Run:
         if options:
             raise InputError(f"{solver} refused its options {dict(options)}: {error}") from error
         raise SolverError(f"{solver} gave no answer: {error}") from error
-    return Run(problem.status, problem.solver_stats.num_iters, compiled - start, solved - compiled)
+    variables = max(variable.size for variable in problem.variables())
+    return Run(
+        problem.status,
+        variables,
+        problem.solver_stats.num_iters,
+        compiled - start,
+        solved - compiled,
+    )

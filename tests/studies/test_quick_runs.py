@@ -43,3 +43,13 @@ def test_code_length(study, corpus):
     bits = table.query("alphabet == 'corpus'").set_index(["sample", "method"])["bits"]
     assert np.all(bits["large"] < bits["small"])
     close(bits["large", "mls (uniform)"], bits["large", "add 1"], 0.01)
+
+
+def test_solvers(study):
+    tables = study("solvers")
+    runs = pd.concat(table for name, table in tables.items() if name != "solvers-environment")
+    assert runs.query("verified")["error"].max() <= 1e-5
+    assert runs.query("error <= 1e-5")["verified"].mean() >= 0.95
+    assert runs.query("solver == 'exact'")["error"].max() < 1e-11
+    assert tables["solvers-accuracy"]["error"].max() < 1e-4
+    assert not runs.query("status == 'optimal'")["verified"].all()

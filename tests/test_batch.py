@@ -1,0 +1,79 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import mlsopt
+from mlsopt import InputError, estimate_many
+from mlsopt.methods import METHODS
+from mlsopt.mls import exact
+from tests.oracles import close
+
+RNG = np.random.default_rng(5)
+TOTALS = [1, 2, 3, 7, 40, 1000, 10**8]
+TABLE = np.array([RNG.multinomial(n, RNG.dirichlet([0.4] * 12)) for n in TOTALS * 3])
+
+
+def agrees(table, method="mls", **options):
+    fits = estimate_many(table, method, **options)
+    options |= {"solver": "exact"} if method == "mls" else {}
+    for row, counts in enumerate(table):
+        one = mlsopt.estimate(counts, method, **options)
+        close(fits[row].full_p, one.full_p, 1e-11)
+        close(
+            [fits.unseen_mass[row], fits.p_unlisted[row]], [one.unseen_mass, one.p_unlisted], 1e-11
+        )
+        assert fits[row].notes == one.notes
+
+
+@pytest.mark.parametrize("k", [None, 10**9])
+@pytest.mark.parametrize("reference", ["good-turing", "zipf", "uniform", "mle", "witten-bell"])
+def test_the_mls_agrees_with_single_calls(reference, k, monkeypatch):
+    monkeypatch.setattr(exact, "BLOCK", 100)
+    agrees(TABLE, reference=reference, alphabet_size=k, tightness=0.7)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_every_method_agrees_with_single_calls(method):
+    agrees(TABLE[:7], method, alphabet_size=15)
+
+
+def test_references_shared_and_by_sample():
+    weights = RNG.lognormal(0, 8, TABLE.shape)
+    agrees(
+        np.vstack([TABLE, 0 * TABLE[0]]),
+        reference=weights[0],
+        alphabet_size=20,
+        reference_unlisted=2,
+    )
+    agrees(TABLE, reference=mlsopt.Counts(TABLE[4]))
+    expected = [
+        mlsopt.estimate(n, reference=q, solver="exact").p
+        for n, q in zip(TABLE, weights, strict=True)
+    ]
+    close(estimate_many(TABLE, reference=weights).p, expected, 1e-11)
+
+
+def test_labels_from_a_frame_or_a_mapping():
+    frame = pd.DataFrame({"oak": [3, 0], "elm": [1, 2]}, index=["north", "south"])
+    for table in (frame, {"north": {"oak": 3, "elm": 1}, "south": {"elm": 2}}):
+        fits = estimate_many(table, reference={"ash": 1, "elm": 1, "oak": 1})
+        close(fits.to_frame().loc["south", ["oak", "elm", "ash"]], [0.25, 0.5, 0.25], 1e-12)
+        assert fits["north"]["oak"] == fits.p[0, 0]
+
+
+@pytest.mark.parametrize(
+    ("table", "options", "message"),
+    [
+        ([1, 2], {}, "a row for each sample"),
+        ([[1, 2], [3]], {}, "differ in length"),
+        ([[1, 2], [3, -1]], {}, "sample 1: entry 1 is -1"),
+        (pd.DataFrame({"site": ["a"], "oak": [1]}), {}, "sample 0: entry 'site'"),
+        ([[1, 0], [3, 1]], {"reference": [1, 0]}, "sample 1: the reference is zero"),
+        ([[1, 0], [0, 0]], {"method": "mle"}, "sample 1"),
+        ([[1, 0]], {"reference": [[-1, -1]]}, "negative"),
+        ([[1, 0]], {"reference": [[1, 1], [1, 1]]}, "shape"),
+    ],
+)
+def test_errors_name_the_sample(table, options, message):
+    with pytest.raises(InputError, match=message):
+        estimate_many(table, **options)
