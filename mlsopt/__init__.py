@@ -1,53 +1,63 @@
-"""Estimate a probability mass function from a small sample over a large alphabet."""
+"""Estimate a probability mass function from a small sample over a large alphabet.
+
+Each name is imported when it is first used, so that `import mlsopt` and `--help` stay quick.
+"""
 
 from importlib import import_module
-from types import ModuleType
+from typing import TYPE_CHECKING, Any
 
-from mlsopt import baselines, metrics
-from mlsopt.api import estimate
-from mlsopt.batch import Estimates, estimate_many
-from mlsopt.counts import Counts
-from mlsopt.errors import (
-    InfeasibleError,
-    InputError,
-    MlsoptError,
-    SolverError,
-    TooLargeError,
-    UnknownLabelError,
-    VerificationError,
-)
-from mlsopt.io import read_counts, read_estimate, read_reference, read_samples, write_estimate
-from mlsopt.mls.polytope import MaximumLikelihoodSet
-from mlsopt.mls.problem import Projection
-from mlsopt.result import Estimate
+if TYPE_CHECKING:
+    from mlsopt import baselines as baselines
+    from mlsopt import bayes as bayes
+    from mlsopt import metrics as metrics
+    from mlsopt import plot as plot
+    from mlsopt import studies as studies
+    from mlsopt.api import estimate as estimate
+    from mlsopt.batch import Estimates as Estimates
+    from mlsopt.batch import estimate_many as estimate_many
+    from mlsopt.counts import Counts as Counts
+    from mlsopt.errors import *  # noqa: F403
+    from mlsopt.io import *  # noqa: F403
+    from mlsopt.mls.polytope import MaximumLikelihoodSet as MaximumLikelihoodSet
+    from mlsopt.mls.problem import Projection as Projection
+    from mlsopt.result import Estimate as Estimate
 
-__all__ = [
-    "Counts",
-    "Estimate",
-    "Estimates",
-    "InfeasibleError",
-    "InputError",
-    "MaximumLikelihoodSet",
-    "MlsoptError",
-    "Projection",
-    "SolverError",
-    "TooLargeError",
-    "UnknownLabelError",
-    "VerificationError",
-    "baselines",
-    "estimate",
-    "estimate_many",
-    "metrics",
-    "read_counts",
-    "read_estimate",
-    "read_reference",
-    "read_samples",
-    "write_estimate",
-]
+_NAMES = {
+    "api": ["estimate"],
+    "batch": ["Estimates", "estimate_many"],
+    "counts": ["Counts"],
+    "errors": [
+        *("MlsoptError", "InputError", "TooLargeError", "InfeasibleError"),
+        *("UnknownLabelError", "SolverError", "VerificationError"),
+    ],
+    "io": [
+        "read_counts",
+        "read_estimate",
+        "read_reference",
+        "read_samples",
+        "read_sentences",
+        "write_estimate",
+    ],
+    "mls.polytope": ["MaximumLikelihoodSet"],
+    "mls.problem": ["Projection"],
+    "result": ["Estimate"],
+}
+_MODULES = ["baselines", "bayes", "errors", "io", "metrics", "plot", "studies"]
+_HOME = {name: module for module, names in _NAMES.items() for name in names}
+
+__all__ = sorted(_HOME)
 
 
-def __getattr__(name: str) -> ModuleType:
-    """These subpackages load heavy libraries, so they wait until they are used."""
-    if name in ("plot", "studies"):
-        return import_module(f"mlsopt.{name}")
-    raise AttributeError(f"module 'mlsopt' has no attribute {name!r}")
+def __dir__() -> list[str]:
+    return sorted([*_HOME, *_MODULES])
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name in _MODULES:
+            return import_module(f"mlsopt.{name}")
+        if name not in _HOME:
+            raise AttributeError(f"module 'mlsopt' has no attribute {name!r}")
+        globals()[name] = getattr(import_module(f"mlsopt.{_HOME[name]}"), name)
+        return globals()[name]

@@ -13,6 +13,8 @@ from mlsopt.baselines.ensemble import quantized_ensemble
 from mlsopt.baselines.good_turing import good_turing
 from mlsopt.baselines.orlitsky_suresh import orlitsky_suresh
 from mlsopt.baselines.rule import Rule
+from mlsopt.bayes.empirical import empirical_bayes
+from mlsopt.bayes.npmle import npmle
 from mlsopt.counts import AlphabetSize, Counts
 from mlsopt.errors import InputError
 from mlsopt.references import SHAPES, Reference, align, align_ranks
@@ -28,13 +30,21 @@ METHODS: dict[str, Callable[..., Estimate]] = {
     "good-turing": Rule("good-turing", good_turing),
     "orlitsky-suresh": Rule("orlitsky-suresh", orlitsky_suresh),
     "quantized-ensemble": quantized_ensemble,
+    "npmle": npmle,
+    "empirical-bayes": empirical_bayes,
 }
 
 
 def run(method: str, counts: Counts, alphabet_size: AlphabetSize, **options: Any) -> Estimate:
-    """Run a method of the table. It gets a `prior_rank` as an array over the full rows."""
+    """Run a method of the table. It gets side information as an array over the full rows."""
     check_options(method, options)
-    if options.get("prior_rank") is not None:
+    unlisted_weight = options.pop("reference_unlisted", None)
+    if options.get("reference") is not None:
+        resolved = resolve_reference(counts, options["reference"], alphabet_size, unlisted_weight)
+        counts, options["reference"] = resolved.counts.with_notes(*resolved.notes), resolved.weights
+    elif unlisted_weight is not None:
+        raise InputError("reference_unlisted needs a reference")
+    elif options.get("prior_rank") is not None:
         counts, options["prior_rank"] = align_ranks(counts, options["prior_rank"], alphabet_size)
     else:
         counts = counts.with_alphabet_size(alphabet_size)
@@ -54,7 +64,8 @@ def check_options(method: str, options: Mapping[str, Any]) -> None:
 @cache
 def options_of(estimator: Callable[..., Estimate]) -> tuple[str, ...]:
     function = estimator.weigh if isinstance(estimator, Rule) else estimator
-    return tuple(inspect.signature(function).parameters)[1:]
+    names = tuple(inspect.signature(function).parameters)[1:]
+    return names + ("reference_unlisted",) * ("reference" in names)
 
 
 def resolve_reference(

@@ -67,7 +67,7 @@ def em(likelihoods: Likelihoods, f: Floats, start: Floats) -> Mixture:
 
 def newton(likelihoods: Likelihoods, f: Floats, start: Floats) -> Mixture:
     """Constrained Newton steps on a working set. The optimum is sparse, and so is every step."""
-    return _grow(likelihoods, f, start, _newton_step, tol=1e-8)
+    return _grow(likelihoods, f, start, _newton_step, tol=min(1e-8, f.min() / 100))
 
 
 def conic(likelihoods: Likelihoods, f: Floats, start: Floats) -> Mixture:

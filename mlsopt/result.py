@@ -3,7 +3,7 @@
 import html
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -16,6 +16,13 @@ if TYPE_CHECKING:
 
 COLUMNS = ("symbol", "count", "probability", "multiplicity")
 PREVIEW_ROWS = 8
+
+Value = TypeVar("Value")
+
+
+class Interval(NamedTuple, Generic[Value]):
+    lower: Value
+    upper: Value
 
 
 @dataclass(frozen=True, eq=False, repr=False)

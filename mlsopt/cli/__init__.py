@@ -1,4 +1,4 @@
-"""The `mlsopt` command."""
+"""The `mlsopt` command. Commands import the library as they run, so that --help is quick."""
 
 import os
 import sys

@@ -4,10 +4,8 @@ from typing import Any
 
 import click
 
+import mlsopt
 from mlsopt.cli import options
-from mlsopt.counts import AlphabetSize, Counts
-from mlsopt.io import read_counts
-from mlsopt.studies import held_out
 
 DEMO_SAMPLE = 2_000
 TRAIN_SHARE = 0.8
@@ -16,6 +14,8 @@ TRAIN_SHARE = 0.8
 @click.command()
 def demo() -> None:
     """Compare the methods on real English that ships with Python."""
+    from mlsopt.studies import held_out
+
     click.echo("The words of Python's language reference (pydoc_data.topics), dealt at random.")
     _report(*held_out.split(held_out.python_manual(), DEMO_SAMPLE, seed=0), None, {})
 
@@ -27,23 +27,28 @@ def demo() -> None:
 @options.referring
 @options.alphabet_size
 @click.option("--seed", type=click.IntRange(0), default=0, help="For the split, without TEST.")
-def compare(
-    train: str, test: str | None, alphabet_size: AlphabetSize, seed: int, **flags: Any
-) -> None:
+def compare(train: str, test: str | None, alphabet_size: Any, seed: int, **flags: Any) -> None:
     """Every method's held-out code length. Without TEST, a fifth of TRAIN is held out."""
+    from mlsopt.studies import held_out
+
     reference = options.pop_reference(flags)
-    counts = read_counts(train, **options.given(flags))
+    counts = mlsopt.read_counts(train, **options.given(flags))
     if test is None:
         samples = held_out.split(counts, int(TRAIN_SHARE * counts.total), seed)
     else:
-        samples = counts, read_counts(test, **options.given(flags))
+        samples = counts, mlsopt.read_counts(test, **options.given(flags))
     _report(*samples, alphabet_size, reference)
 
 
-def _report(train: Counts, test: Counts, size: AlphabetSize, reference: dict[str, Any]) -> None:
+def _report(
+    train: "mlsopt.Counts", test: "mlsopt.Counts", size: Any, reference: dict[str, Any]
+) -> None:
+    from mlsopt.studies import held_out
+
     methods = held_out.contenders()
     if reference:
         methods["mls (your reference)"] = reference
+        methods["empirical-bayes (your reference)"] = reference | {"method": "empirical-bayes"}
     train = held_out.joint_alphabet(train, test, reference.get("reference"), size)
     scores = held_out.compare(train, test, methods=methods)
     novel = test.n[train.n[[train.row_of[label] for label in test.labels]] == 0].sum()

@@ -6,12 +6,9 @@ from typing import Any
 
 import click
 
-from mlsopt import api
+import mlsopt
 from mlsopt.cli import options
 from mlsopt.errors import InputError
-from mlsopt.io import read_counts, read_samples, saved
-from mlsopt.io.read import read_ranking
-from mlsopt.methods import METHODS
 
 METHOD_OPTIONS = ("alphabet_size", "method", "solver", "tightness", "beta", "size", "seed")
 
@@ -20,7 +17,7 @@ METHOD_OPTIONS = ("alphabet_size", "method", "solver", "tightness", "beta", "siz
 @click.argument("file")
 @options.reading
 @click.option("--samples", type=click.Choice(["columns", "rows"]), help="Estimate every sample.")
-@click.option("--method", type=click.Choice(["mls", *METHODS]), default="mls", show_default=True)
+@click.option("--method", type=options.MethodName(), default="mls", show_default=True)
 @options.referring
 @options.alphabet_size
 @click.option("--solver", help="auto, exact, ECOS, SCS or CLARABEL.")
@@ -39,6 +36,9 @@ def estimate(
 
     The table goes to standard output as TSV, and a summary to standard error.
     """
+    from mlsopt.io import saved
+    from mlsopt.io.read import read_ranking
+
     for path in filter(os.path.isfile, (file, flags["reference"] or "", flags["prior_rank"] or "")):
         if output and os.path.isfile(output) and os.path.samefile(output, path):
             raise InputError(f"{output}: the output would replace an input")
@@ -49,7 +49,7 @@ def estimate(
     reading = options.given(flags)
     result: saved.Saved
     if samples is None:
-        result = fit = api.estimate(read_counts(file, **reading), **keywords)
+        result = fit = mlsopt.estimate(mlsopt.read_counts(file, **reading), **keywords)
         summary = fit.summary()
     else:
         if reading.pop("format", "counts") != "counts" or {"column", "row", "lowercase"} & {
@@ -58,8 +58,10 @@ def estimate(
             raise InputError(
                 "--samples reads a whole table of counts, so it takes no column or row"
             )
-        table = read_samples(file, samples, **reading)
-        result = fits = {name: api.estimate(counts, **keywords) for name, counts in table.items()}
+        table = mlsopt.read_samples(file, samples, **reading)
+        result = fits = {
+            name: mlsopt.estimate(counts, **keywords) for name, counts in table.items()
+        }
         summary = "\n\n".join(f"{name}\n{one.summary()}" for name, one in fits.items())
     if output in (None, "-"):
         saved.dump(result, sys.stdout.buffer, kind or "tsv")

@@ -8,14 +8,20 @@ from typing import Any, TypeVar
 
 import click
 
-from mlsopt.counts import AlphabetSize
+import mlsopt
 from mlsopt.errors import InputError
-from mlsopt.io import read_reference
-from mlsopt.io.read import FORMATS
-from mlsopt.methods import METHODS, ReferenceLike
-from mlsopt.references import SHAPES
 
+FORMATS = ("counts", "histogram", "text")
 Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+class MethodName(click.types.StringParamType):
+    """Lists the table of methods in --help, and loads it no earlier."""
+
+    def get_metavar(self, param: click.Parameter, ctx: click.Context) -> str:
+        from mlsopt.methods import METHODS
+
+        return f"[{'|'.join(['mls', *METHODS])}]"
 
 
 def together(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
@@ -31,9 +37,9 @@ def given(options: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def _alphabet_size(_context: Any, _parameter: Any, text: str | None) -> AlphabetSize:
+def _alphabet_size(_context: Any, _parameter: Any, text: str | None) -> int | str | None:
     if text is None or text == "chao1":
-        return None if text is None else "chao1"
+        return text
     if power := re.fullmatch(r"(\d{1,6})(?:\*\*|\^)(\d{1,3})", text):
         return int(int(power[1]) ** int(power[2]))
     try:
@@ -75,10 +81,13 @@ referring = together(
 
 def pop_reference(options: dict[str, Any]) -> dict[str, Any]:
     """Take the `referring` options out, as keywords of `estimate`."""
+    from mlsopt.methods import METHODS
+    from mlsopt.references import SHAPES
+
     name, format, column, unlisted = (
         options.pop(f"reference{part}") for part in ("", "_format", "_column", "_unlisted")
     )
-    reference: ReferenceLike | None = name
+    reference = name
     if name is not None and name not in SHAPES and name not in METHODS:
         if not os.path.exists(name):
             names = ", ".join([*SHAPES, *METHODS])
@@ -86,7 +95,7 @@ def pop_reference(options: dict[str, Any]) -> dict[str, Any]:
         shared = {key: options[key] for key in ("thousands", "encoding")}
         fold = format == "text" and bool(options["lowercase"])
         try:
-            reference = read_reference(name, format, column=column, lowercase=fold, **shared)
+            reference = mlsopt.read_reference(name, format, column=column, lowercase=fold, **shared)
         except InputError as error:
             raise InputError(re.sub("--(format|column)", r"--reference-\1", str(error))) from error
     elif format or column:

@@ -1,4 +1,4 @@
-"""`mlsopt study`. The studies load pandas and more, so each is imported only when it runs."""
+"""`mlsopt study`."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from mlsopt.io import read_counts
-from mlsopt.io.read import read_sentences
+import mlsopt
 
 if TYPE_CHECKING:
     from mlsopt.studies.plan import Plan, Tables
@@ -53,7 +52,7 @@ def ensemble(plan: "Plan", word_list: str | None) -> "Tables":
     """The ensemble report's figures and table, with and without the true order."""
     from mlsopt.studies import ensemble
 
-    return ensemble.run(plan, read_counts(word_list) if word_list else None)
+    return ensemble.run(plan, mlsopt.read_counts(word_list) if word_list else None)
 
 
 @as_study
@@ -62,7 +61,7 @@ def code_length(plan: "Plan", corpus: str) -> "Tables":
     """The slides' tables of held-out code length."""
     from mlsopt.studies import code_length
 
-    return code_length.run(plan, read_sentences(corpus, lowercase=True))
+    return code_length.run(plan, mlsopt.read_sentences(corpus, lowercase=True))
 
 
 @as_study
@@ -79,4 +78,19 @@ def speed(plan: "Plan", corpus: str | None) -> "Tables":
     """Time and memory of every method and command at three sizes, beside peers."""
     from mlsopt.studies import speed
 
-    return speed.run(plan, read_sentences(corpus, lowercase=True) if corpus else None)
+    return speed.run(plan, mlsopt.read_sentences(corpus, lowercase=True) if corpus else None)
+
+
+@as_study
+@click.option("--corpus", metavar="FILE", help="English text, for the tables on references.")
+@click.option("--genres", metavar="FILE", help="A TSV of the corpus: genre, first_line, last_line.")
+def accuracy(plan: "Plan", corpus: str | None, genres: str | None) -> "Tables":
+    """Empirical Bayes and the others, from counts alone and with side information."""
+    from mlsopt.studies import accuracy, side_information
+
+    if genres and not corpus:
+        raise click.UsageError("--genres describes a --corpus")
+    lines = mlsopt.read_sentences(corpus, lowercase=True) if corpus else None
+    yield from side_information.references(plan, lines, genres) if lines else ()
+    yield from accuracy.run(plan)
+    yield from side_information.orders(plan)

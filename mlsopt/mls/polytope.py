@@ -1,7 +1,7 @@
 """The Maximum Likelihood Set of a sample: its geometry, and projection onto it."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from mlsopt.mls import conic, projection, verify
 from mlsopt.mls.box import Box
 from mlsopt.mls.problem import Problem, Projection
 from mlsopt.mls.projection import Settings
-from mlsopt.result import Estimate
+from mlsopt.result import Estimate, Interval
 
 if TYPE_CHECKING:
     import cvxpy as cp
@@ -23,13 +23,6 @@ if TYPE_CHECKING:
 
 MOST_SYMBOLS_FOR_VERTICES = 18
 LEAST_TIGHTNESS = 1e-12
-
-Value = TypeVar("Value")
-
-
-class Interval(NamedTuple, Generic[Value]):
-    lower: Value
-    upper: Value
 
 
 def check_tightness(tightness: float) -> float:

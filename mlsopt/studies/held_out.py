@@ -24,7 +24,8 @@ class Score(NamedTuple):
 
 def contenders() -> dict[str, dict[str, Any]]:
     """Keywords of `estimate` for every method, and for the MLS with each usual reference."""
-    mls = {f"mls ({name})": {"reference": name} for name in ("good-turing", "zipf", "uniform")}
+    references = ("good-turing", "empirical-bayes", "zipf", "uniform")
+    mls = {f"mls ({name})": {"reference": name} for name in references}
     return mls | {name: {"method": name} for name in METHODS}
 
 

@@ -1,0 +1,172 @@
+"""Time and memory of every feature, and the ratios that the package is held to."""
+
+import io
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, suppress
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import mlsopt
+from mlsopt.methods import resolve_reference
+from mlsopt.mls import solvers
+from mlsopt.studies import targets, workloads
+from mlsopt.studies.dense_ensemble import dense_ensemble
+from mlsopt.studies.isolation import Worker
+from mlsopt.studies.journal import Row, progress
+from mlsopt.studies.plan import Plan, Tables, environment
+from mlsopt.studies.problems import draw, word_law
+from mlsopt.studies.solver_run import warm_up
+from mlsopt.studies.timing import Job, command, cost, python
+from mlsopt.studies.workloads import Inputs, Workload
+
+Sentences = list[list[str]]
+
+
+def run(plan: Plan, corpus: Sentences | None = None) -> Tables:
+    """A feature and its peer are timed one after the other, in one single-threaded process."""
+    yield "speed-environment", environment()
+    patience = plan.pick(1.0, 0.0)
+    with tempfile.TemporaryDirectory() as folder, closing(Worker(warm_up)) as worker:
+        inputs = Inputs(Path(folder), plan.seed)
+
+        def timed(groups: list[Callable[[], Iterable[Workload]]]) -> list[list[Row]]:
+            return [worker.call(None, _time, group, patience) for group in progress(groups)]
+
+        sized = [
+            (g, k) for g, sizes in workloads.SIZES.items() for k in plan.pick(sizes, sizes[:1])
+        ]
+        results = timed([partial(group, inputs, k) for group, k in sized])
+        rows = [
+            {"size": k} | row for (_, k), some in zip(sized, results, strict=True) for row in some
+        ]
+        yield "speed", pd.DataFrame(rows)
+
+        shrink = plan.pick(1, 100)
+        groups = [partial(group, inputs, shrink) for group in (_projections, _others)]
+        groups.append(partial(_from_text, inputs, shrink, corpus))
+        yield "speed-ratios", pd.DataFrame(list(chain(*timed([*groups]))))
+
+
+def _time(group: Callable[[], Iterable[Workload]], patience: float) -> list[Row]:
+    rows, costs = [], {}
+
+    def once(job: Job) -> Any:  # a slow peer may serve several workloads
+        if id(job) not in costs:
+            costs[id(job)] = job, cost(job, patience)
+        return costs[id(job)][1]
+
+    for name, job, peer, peer_job in group():
+        row = {"feature": name, **once(job)._asdict()}
+        if peer_job is not None:
+            seconds = once(peer_job).seconds
+            row |= {"peer": peer, "peer_seconds": seconds, "speedup": seconds / row["seconds"]}
+        rows.append(row)
+    return rows
+
+
+def _projections(inputs: Inputs, shrink: int) -> Iterator[Workload]:
+    import cvxpy as cp
+
+    n = inputs.counts(70_000 // shrink, 10**6 // shrink**2)
+    q = resolve_reference(mlsopt.Counts(n), "zipf").weights
+
+    def as_on_the_slides() -> None:
+        with suppress(cp.SolverError):
+            mlsopt.MaximumLikelihoodSet(n).model(q, formulation="pairwise").problem.solve(
+                "CLARABEL"
+            )
+
+    for solver in ("auto", "exact"):
+        job = partial(mlsopt.estimate, n, reference=q, solver=solver)
+        yield Workload(f"{solver}, 70,000 words", job, "Clarabel, plain pairwise", as_on_the_slides)
+
+    def distinct(k: int) -> Callable[..., object]:
+        n, q = inputs.counts(k // shrink, k // shrink), inputs.reference(k // shrink)
+        return partial(mlsopt.estimate, n, reference=q, solver="exact")
+
+    million, sort = distinct(10**6), partial(np.sort, inputs.reference(10**6 // shrink))
+    yield Workload("exact, 1e6 distinct", million, "np.sort", sort)
+    yield Workload("exact, 1e7 distinct", distinct(10**7), "exact, 1e6 distinct", million)
+    small = distinct(10**4)
+    for name in solvers.automatic():
+        for presolve in (False, True):
+            peer = f"{name} {'with' if presolve else 'without'} presolve"
+            conic = partial(_even_if_it_fails, partial(small, solver=name, presolve=presolve))
+            yield Workload("exact, 1e4 distinct", small, peer, conic)
+
+
+def _even_if_it_fails(solve: Callable[[], object]) -> None:
+    with suppress(mlsopt.SolverError):
+        solve()
+
+
+def _others(inputs: Inputs, shrink: int) -> Iterator[Workload]:
+    from matplotlib.figure import Figure
+
+    rng, law = np.random.default_rng(inputs.seed), word_law(100)
+    table = rng.multinomial(200, law / law.sum(), 10_000 // shrink)
+    yield Workload(
+        "estimate_many, 10,000 by 100",
+        partial(mlsopt.estimate_many, table),
+        "a loop of exact calls",
+        lambda: [mlsopt.estimate(row, solver="exact") for row in table],
+    )
+
+    ensemble: Callable[..., Any] = partial(mlsopt.estimate, method="quantized-ensemble")
+    ours = partial(ensemble, draw(targets.zipf(5000, 1.01), 5000, rng), size=3000 // shrink)
+    trained = ours().ensemble
+    dense = partial(dense_ensemble, trained.folds[0].n_in, trained.folds[0].n_out, trained.plan)
+    yield Workload("ensemble, k = N = 5,000, R = 3,000", ours, "a dense transcription", dense)
+    k = 10**5 // shrink
+    for total in (10**4, 10**6):
+        n, q = inputs.counts(k, total // shrink), inputs.reference(k)
+        yield Workload(
+            f"empirical-bayes with a reference, k = 1e5, N = {total:,}",
+            partial(mlsopt.estimate, n, "empirical-bayes", reference=q),
+            "the ensemble, R = 5,000",
+            partial(ensemble, n, size=5000 // shrink),
+        )
+    hebrew = draw(targets.language("he") if shrink == 1 else word_law(2000), 10_000, rng)
+    listing = inputs.write("hebrew.txt", map(str, hebrew))
+    flags = "--method", "quantized-ensemble", "--size", 5000 // shrink
+    yield Workload("mlsopt estimate, ensemble on Hebrew", command("estimate", listing, *flags))
+
+    def saved(draw_on: Callable[..., object]) -> None:
+        ax = Figure().add_subplot(projection="ternary")
+        draw_on(ax=ax)
+        ax.figure.figure.savefig(io.BytesIO())
+
+    tiling, empty = partial(mlsopt.plot.tiling, 50), mlsopt.plot.simplex
+    yield Workload(
+        "tiling, N = 50", partial(saved, tiling), "an empty simplex", partial(saved, empty)
+    )
+
+    histogram = inputs.write(
+        "k-mers.txt", (f"{r} {int(4e8 * r**-2.6) + 1}" for r in range(1, 2600))
+    )
+    flags_of_k_mers = "--format", "histogram", "--alphabet-size", "4**31"
+    yield Workload("mlsopt estimate, 5e8 k-mers", command("estimate", histogram, *flags_of_k_mers))
+    numpy = python("import numpy")
+    yield Workload("import mlsopt", python("import mlsopt"), "import numpy", numpy)
+    yield Workload(
+        "import mlsopt, and estimate", python("from mlsopt import estimate"), "import numpy", numpy
+    )
+    yield Workload("mlsopt --help", command("--help"), "import numpy", numpy)
+    yield Workload("mlsopt demo", command("demo"))
+
+
+def _from_text(inputs: Inputs, shrink: int, corpus: Sentences | None) -> Iterator[Workload]:
+    lines = corpus[::shrink] if corpus else inputs.sentences(10**6 // shrink)
+    counter = Counter(chain(*lines))
+    k = 2 * len(counter)
+    ours = partial(mlsopt.estimate, counter, "good-turing", alphabet_size=k)
+    yield Workload(
+        "good-turing, the corpus's Counter", ours, "NLTK", workloads.nltk_good_turing(counter, k)
+    )

@@ -50,6 +50,14 @@ def _draw_dirichlet(k: int, concentration: float, rng: np.random.Generator) -> F
     return rng.gamma(concentration, size=k)
 
 
+def lognormal(k: int, sigma: float) -> Target:
+    return partial(_draw_lognormal, k, sigma)
+
+
+def _draw_lognormal(k: int, sigma: float, rng: np.random.Generator) -> Floats:
+    return rng.lognormal(0, sigma, k)
+
+
 def head(weights: ArrayLike, mass: float = 0.99) -> Floats:
     """The fewest symbols that hold this share of the mass, likeliest first."""
     falling = np.sort(np.asarray(weights, dtype=float))[::-1]

@@ -115,6 +115,7 @@ def test_compare_scores_on_the_test_file(run, file):
 
 def test_importing_loads_nothing_heavy():
     code = (
-        "import sys, mlsopt.cli; print({'cvxpy', 'pandas', 'matplotlib', 'scipy'} & {*sys.modules})"
+        "import sys, mlsopt.cli; mlsopt.estimate([2, 1], solver='exact');"
+        "print({'cvxpy', 'pandas', 'matplotlib', 'scipy'} & {*sys.modules})"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from mlsopt.methods import METHODS
 from tests.oracles import close
 
 
@@ -53,3 +54,21 @@ def test_solvers(study):
     assert runs.query("solver == 'exact'")["error"].max() < 1e-11
     assert tables["solvers-accuracy"]["error"].max() < 1e-4
     assert not runs.query("status == 'optimal'")["verified"].all()
+
+
+def test_speed(study):
+    tables = study("speed")
+    assert {"mls", *METHODS} <= set(tables["speed"]["feature"])
+    ratios = tables["speed-ratios"].dropna(subset="peer")
+    close(ratios["speedup"], ratios["peer_seconds"] / ratios["seconds"], 1e-4)
+
+
+def test_accuracy(study, corpus, file):
+    genres = file("genre\tfirst_line\tlast_line\nfirst\t1\t3000\n", "genres.tsv")
+    tables = study("accuracy", "--corpus", corpus, "--genres", genres)
+    regret = tables["accuracy-suite"].groupby("method")["regret"].mean()
+    assert regret["empirical-bayes"] < regret["good-turing"] < regret["mls"]
+    kl = tables["accuracy-order"].set_index("method")["kl"]
+    assert kl["empirical-bayes, true order"] < kl["stacked, true order"] / 10
+    bits = tables["accuracy-reference"].pivot_table("bits", "reference", "method")
+    assert list(bits["empirical-bayes"] < bits["good-turing"]) == [True, True]

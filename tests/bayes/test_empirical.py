@@ -1,0 +1,123 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+import mlsopt
+from mlsopt import Counts, InputError, MaximumLikelihoodSet
+from mlsopt.metrics import kl
+from tests.oracles import close, total_mass
+
+ZIPF = 1 / np.arange(1, 3001) / np.sum(1 / np.arange(1, 3001))
+N = np.random.default_rng(0).multinomial(2000, ZIPF)
+
+
+def bayes(n=N, **options):
+    return mlsopt.estimate(n, "empirical-bayes", **options)
+
+
+@pytest.mark.parametrize("alpha", [0.5, 1, 3])
+def test_a_dirichlet_prior_is_learnt(alpha):
+    rng, k, total = np.random.default_rng(1), 50_000, 150_000
+    n = rng.multinomial(total, rng.dirichlet(np.full(k, alpha)))
+    fit, exact = bayes(n), stats.beta(n + alpha, total + k * alpha - n - alpha)
+    lower, upper = fit.interval(0.8)
+    usual = np.bincount(n)[n] >= 30  # the sample says little of the prior's far tail
+    close(fit.p[usual], exact.mean()[usual], 0.03)
+    close(upper[usual], exact.ppf(0.9)[usual], 0.05)
+    close(lower[usual & (n > 0)], exact.ppf(0.1)[usual & (n > 0)], 0.08)
+
+
+def test_intervals_for_a_few_common_symbols_are_binomial():
+    n = np.array([90_000, 9_000, 1_000])
+    widths = np.diff(bayes(n).interval(0.9), axis=0)[0]
+    close(widths, np.diff(stats.beta(n, n.sum() - n).interval(0.9), axis=0)[0], 0.05)
+
+
+def test_intervals_cover():
+    rng, symbols, unseen = np.random.default_rng(2), [], []
+    for _ in range(40):
+        truth = rng.dirichlet(np.ones(2000))
+        fit = bayes(n := rng.multinomial(3000, truth))
+        (lower, upper), (least, most) = fit.interval(0.9), fit.unseen_mass_interval(0.9)
+        symbols.append(np.mean((lower <= truth) & (truth <= upper)))
+        unseen.append(least <= truth[n == 0].sum() <= most)
+    assert 0.87 < np.mean(symbols) < 0.93
+    assert 0.75 < np.mean(unseen) < 1
+
+
+@pytest.mark.parametrize(
+    "side",
+    [
+        {"reference": ZIPF},
+        {"reference": ZIPF**3},
+        {"reference": 1 / ZIPF},
+        {"reference": dict(enumerate(ZIPF[:1500]))},
+        {"reference": np.where(np.arange(3000) < 3, 0, ZIPF)},
+        {"prior_rank": np.arange(3000) - 10},
+    ],
+    ids=["true", "miscalibrated", "reversed", "partial", "zero on seen symbols", "order"],
+)
+def test_good_side_information_is_used_however_it_comes(side):
+    fit = bayes(**side)
+    assert fit.trust > 0.99
+    assert kl(ZIPF, fit) < kl(ZIPF, bayes()) / 8
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_useless_reference_costs_almost_nothing(seed):
+    shuffled = np.random.default_rng(seed).permutation(ZIPF)
+    assert kl(ZIPF, bayes(reference=shuffled)) < kl(ZIPF, bayes()) + 0.005
+
+
+def test_a_flat_reference_changes_nothing():
+    close(bayes(reference="uniform").p, bayes().p, 1e-12)
+
+
+@pytest.mark.parametrize("name", ["npmle", "empirical-bayes"])
+def test_either_can_be_the_reference_of_the_mls(name):
+    fit, free = mlsopt.estimate(N, reference=name), mlsopt.estimate(N, name)
+    assert MaximumLikelihoodSet(N).contains(fit)
+    close(fit.divergence, kl(fit, free) * np.log(2), 1e-9)
+
+
+@given(
+    st.dictionaries(
+        st.integers(0, 9) | st.integers(0, 10**12), st.integers(1, 10**7), min_size=1, max_size=6
+    ),
+    st.sampled_from([0, 1, 10**25]),
+    st.sampled_from(["npmle", "empirical-bayes"]),
+)
+def test_probability_never_falls_as_the_count_rises(histogram, unlisted, method):
+    counts = Counts.from_histogram(histogram)
+    fit = mlsopt.estimate(counts, method, alphabet_size=counts.listed + unlisted)
+    rising = fit.full_p[np.argsort(fit.counts.full_n)]
+    assert rising[0] > 0
+    assert (rising[1:] >= rising[:-1] * (1 - 1e-9)).all()
+    close(total_mass(fit), 1, 1e-9)
+
+
+@given(
+    st.lists(
+        st.tuples(st.integers(0, 5) | st.integers(0, 10**9), st.floats(-200, 0)),
+        min_size=1,
+        max_size=12,
+    )
+)
+def test_any_reference_gives_a_positive_pmf_with_intervals(rows):
+    n, exponents = np.array(rows).T
+    fit = bayes(n, reference=10**exponents, alphabet_size=20)
+    (lower, upper), (least, most) = fit.interval(), fit.unseen_mass_interval()
+    assert (fit.full_p > 0).all()
+    assert ((lower >= 0) & (lower <= upper) & (upper <= 1)).all()
+    assert 0 <= least <= most <= 1
+    close(total_mass(fit), 1, 1e-9)
+
+
+def test_no_data_and_bad_options():
+    close(bayes([0, 0, 0], reference=[1, 2, 5]).p, [0.125, 0.25, 0.625], 1e-12)
+    with pytest.raises(InputError, match="not both"):
+        bayes(reference=ZIPF, prior_rank=ZIPF)
+    with pytest.raises(InputError, match="level"):
+        bayes().interval(90)
