@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from mlsopt import baselines as baselines
     from mlsopt import bayes as bayes
     from mlsopt import metrics as metrics
+    from mlsopt import ngram as ngram
     from mlsopt import plot as plot
     from mlsopt import studies as studies
     from mlsopt.api import estimate as estimate
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from mlsopt.counts import Counts as Counts
     from mlsopt.errors import *  # noqa: F403
     from mlsopt.io import *  # noqa: F403
+    from mlsopt.mls.coarse import estimate_coarse as estimate_coarse
     from mlsopt.mls.polytope import MaximumLikelihoodSet as MaximumLikelihoodSet
     from mlsopt.mls.problem import Projection as Projection
     from mlsopt.result import Estimate as Estimate
@@ -38,11 +40,12 @@ _NAMES = {
         "read_sentences",
         "write_estimate",
     ],
+    "mls.coarse": ["estimate_coarse"],
     "mls.polytope": ["MaximumLikelihoodSet"],
     "mls.problem": ["Projection"],
     "result": ["Estimate"],
 }
-_MODULES = ["baselines", "bayes", "errors", "io", "metrics", "plot", "studies"]
+_MODULES = ["baselines", "bayes", "errors", "io", "metrics", "ngram", "plot", "studies"]
 _HOME = {name: module for module, names in _NAMES.items() for name in names}
 
 __all__ = sorted(_HOME)

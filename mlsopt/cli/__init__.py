@@ -9,11 +9,12 @@ import click
 from mlsopt.cli.compare import compare, demo
 from mlsopt.cli.estimate import estimate
 from mlsopt.cli.figures import figures
+from mlsopt.cli.lm import lm
 from mlsopt.cli.study import study
 from mlsopt.errors import InputError, MlsoptError
 
 
-@click.group(commands=[demo, estimate, compare, study, figures])
+@click.group(commands=[demo, estimate, compare, lm, study, figures])
 @click.version_option(package_name="mlsopt")
 @click.help_option("-h", "--help")
 def cli() -> None:

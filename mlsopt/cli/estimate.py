@@ -1,6 +1,5 @@
 """`mlsopt estimate`."""
 
-import os
 import sys
 from typing import Any
 
@@ -39,9 +38,7 @@ def estimate(
     from mlsopt.io import saved
     from mlsopt.io.read import read_ranking
 
-    for path in filter(os.path.isfile, (file, flags["reference"] or "", flags["prior_rank"] or "")):
-        if output and os.path.isfile(output) and os.path.samefile(output, path):
-            raise InputError(f"{output}: the output would replace an input")
+    options.refuse_to_replace(output, file, flags["reference"], flags["prior_rank"])
     keywords = options.pop_reference(flags)
     keywords |= options.given({name: flags.pop(name) for name in METHOD_OPTIONS})
     if (ranking := flags.pop("prior_rank")) is not None:

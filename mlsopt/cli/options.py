@@ -33,6 +33,12 @@ def together(*decorators: Callable[[Command], Command]) -> Callable[[Command], C
     return apply
 
 
+def refuse_to_replace(output: str | None, *inputs: str | None) -> None:
+    for path in filter(os.path.isfile, filter(None, inputs)):
+        if output and os.path.isfile(output) and os.path.samefile(output, path):
+            raise InputError(f"{output}: the output would replace an input")
+
+
 def given(options: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 

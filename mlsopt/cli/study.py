@@ -94,3 +94,12 @@ def accuracy(plan: "Plan", corpus: str | None, genres: str | None) -> "Tables":
     yield from side_information.references(plan, lines, genres) if lines else ()
     yield from accuracy.run(plan)
     yield from side_information.orders(plan)
+
+
+@as_study
+@click.option("--corpus", metavar="FILE", required=True, help=corpus_help)
+def ngram(plan: "Plan", corpus: str) -> "Tables":
+    """Perplexity of the MLS language models, beside Kneser-Ney."""
+    from mlsopt.studies import ngram
+
+    return ngram.run(plan, mlsopt.read_sentences(corpus, lowercase=True))

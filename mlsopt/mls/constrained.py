@@ -21,6 +21,11 @@ from mlsopt.mls.problem import Problem, Projection
 Constraints: TypeAlias = Callable[[cp.Expression], Iterable[cp.Constraint] | cp.Constraint]
 
 NO_BOUND = "Under extra constraints there is no bound on each symbol's error; see the gap."
+# These models are not presolved, and the usual settings would run to their iteration limits.
+SETTINGS: dict[str, dict[str, Any]] = {
+    "ECOS": {"max_iters": 100},
+    "CLARABEL": {**solvers.at_tolerance("CLARABEL", 1e-10), "direct_solve_method": "qdldl"},
+}
 NOISE = 1e-9  # a solver cannot resolve an entry below this share of its usual size
 
 
@@ -39,13 +44,16 @@ class Extra:
     constraints: list[cp.Constraint]
 
     @classmethod
-    def of(cls, problem: Problem, state: Constraints) -> "Extra":
+    def of(cls, problem: Problem, state: Constraints, rough: Floats | None = None) -> "Extra":
+        """`rough` is a guess at the answer, for a caller that has a better one than ours."""
         if not callable(state):
             raise InputError("constraints must be a function of p, such as lambda p: [p[0] <= 0.1]")
         box, rows = problem.box, problem.counts.n.size
         conic.check_size(len(box), "lifted", "fewer rows")
         one_count = np.minimum(1, (problem.counts.total + 1.0) / box.m)
         guess = np.maximum(box.clip(exact.scales(box)[0]), one_count)
+        if rough is not None:
+            guess = rough[problem.support] / (rough[problem.support] / box.upper).max()
         usual = problem.embed(guess / box.sum(guess))
         z = cp.Variable(usual.size, name="z")
         try:
@@ -77,7 +85,7 @@ class Extra:
         self, model: conic.Model, solver: str, options: Mapping[str, Any], polish: bool
     ) -> Projection:
         problem, box, usual = self.problem, self.problem.box, self.usual[self.problem.support]
-        run = solvers.run(model.problem, solver, options)
+        run = solvers.run(model.problem, solver, {**SETTINGS.get(solver, {}), **options})
         p, dual = model.probabilities()[problem.support], model.problem.constraints[-1].dual_value
         if dual is None or not (np.isfinite(p).all() and np.isfinite(dual).all()):
             raise SolverError(f"{solver} gave no usable answer ({run.status})")
@@ -117,7 +125,7 @@ class Extra:
         linear = cp.Problem(cp.Maximize((prices * usual) @ y), constraints)
         answer = [(variable, variable.value) for variable in linear.variables()]
         try:
-            status = solvers.run(linear, "CLARABEL", {}).status
+            status = solvers.run(linear, "CLARABEL", SETTINGS["CLARABEL"]).status
         except SolverError:
             return np.inf
         for variable, value in answer:

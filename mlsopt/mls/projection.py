@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mlsopt.arrays import real_number
+from mlsopt.arrays import Floats, real_number
 from mlsopt.errors import InputError, SolverError, VerificationError
 from mlsopt.mls import conic, exact, solvers, verify
 from mlsopt.mls.problem import Problem, Projection
@@ -31,6 +31,7 @@ class Settings:
     tol: float = 1e-5
     check: bool = True
     options: Mapping[str, Any] = field(default_factory=dict)
+    rough: Floats | None = None
 
     def __post_init__(self) -> None:
         conic.check_formulation(self.formulation)
@@ -94,7 +95,7 @@ def _exact(problem: Problem, *notes: str) -> Projection:
 def _constrained(problem: Problem, settings: Settings, constraints: "Constraints") -> Projection:
     from mlsopt.mls.constrained import Extra
 
-    extra = Extra.of(problem, constraints)
+    extra = Extra.of(problem, constraints, settings.rough)
     model = extra.build(settings.formulation, settings.scale)
     try:
         return _first_verified(

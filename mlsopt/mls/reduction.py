@@ -9,7 +9,7 @@ from mlsopt.arrays import Floats, Ints
 from mlsopt.mls.balance import Balance
 from mlsopt.mls.box import Box
 
-RECENTRINGS = 3
+RECENTRINGS = 4
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,7 +16,7 @@ import pandas as pd
 import mlsopt
 from mlsopt.methods import resolve_reference
 from mlsopt.mls import solvers
-from mlsopt.studies import targets, workloads
+from mlsopt.studies import targets, text_workloads, workloads
 from mlsopt.studies.dense_ensemble import dense_ensemble
 from mlsopt.studies.isolation import Worker
 from mlsopt.studies.journal import Row, progress
@@ -27,6 +27,13 @@ from mlsopt.studies.timing import Job, command, cost, python
 from mlsopt.studies.workloads import Inputs, Workload
 
 Sentences = list[list[str]]
+
+SIZES: dict[Callable[[Inputs, int], Iterable[Workload]], tuple[int, ...]] = {
+    workloads.library: (1000, 10**5, 10**6),
+    workloads.constrained: (100, 1000, 10**4),
+    workloads.files: (1000, 10**5, 10**6),
+    text_workloads.language_models: (10**4, 10**6, 10**7),
+}
 
 
 def run(plan: Plan, corpus: Sentences | None = None) -> Tables:
@@ -39,9 +46,7 @@ def run(plan: Plan, corpus: Sentences | None = None) -> Tables:
         def timed(groups: list[Callable[[], Iterable[Workload]]]) -> list[list[Row]]:
             return [worker.call(None, _time, group, patience) for group in progress(groups)]
 
-        sized = [
-            (g, k) for g, sizes in workloads.SIZES.items() for k in plan.pick(sizes, sizes[:1])
-        ]
+        sized = [(g, k) for g, sizes in SIZES.items() for k in plan.pick(sizes, sizes[:1])]
         results = timed([partial(group, inputs, k) for group, k in sized])
         rows = [
             {"size": k} | row for (_, k), some in zip(sized, results, strict=True) for row in some
@@ -170,3 +175,4 @@ def _from_text(inputs: Inputs, shrink: int, corpus: Sentences | None) -> Iterato
     yield Workload(
         "good-turing, the corpus's Counter", ours, "NLTK", workloads.nltk_good_turing(counter, k)
     )
+    yield from text_workloads.on_text(inputs, lines)

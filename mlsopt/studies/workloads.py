@@ -104,6 +104,8 @@ def constrained(inputs: Inputs, k: int) -> Iterator[Workload]:
     cap = np.mean(mlsopt.MaximumLikelihoodSet(n).range(n == 1))
     options = {"reference": "uniform", "constraints": lambda p: [(n == 1) @ p <= cap]}
     yield Workload("mls, one extra constraint", partial(mlsopt.estimate, n, "mls", **options))
+    groupings = [(g, np.bincount(g, n)) for g in np.divmod(np.arange(k), int(k**0.5))]
+    yield Workload("estimate_coarse, two groupings", partial(mlsopt.estimate_coarse, groupings))
 
 
 def files(inputs: Inputs, k: int) -> Iterator[Workload]:
@@ -133,10 +135,3 @@ def files(inputs: Inputs, k: int) -> Iterator[Workload]:
         "mlsopt estimate TEXT, good-turing", command("estimate", text, *flags), "NLTK", peer
     )
     yield Workload("mlsopt compare LIST", command("compare", listing))
-
-
-SIZES = {
-    library: (1000, 10**5, 10**6),
-    constrained: (100, 1000, 10**4),
-    files: (1000, 10**5, 10**6),
-}

@@ -72,3 +72,9 @@ def test_accuracy(study, corpus, file):
     assert kl["empirical-bayes, true order"] < kl["stacked, true order"] / 10
     bits = tables["accuracy-reference"].pivot_table("bits", "reference", "method")
     assert list(bits["empirical-bayes"] < bits["good-turing"]) == [True, True]
+
+
+def test_ngram(study, corpus):
+    table = study("ngram", "--corpus", corpus)["ngram"].set_index("model")
+    assert table["oov"].nunique() == 1
+    assert table["percent_of_kneser_ney"]["mls, lower-order reference, strict"] > 100

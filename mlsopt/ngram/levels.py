@@ -1,0 +1,82 @@
+"""A back-off model as sorted arrays, and the look-ups that it answers."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from mlsopt.arrays import Floats, Ints
+
+
+def find(keys: Ints, wanted: Ints) -> Ints:
+    """The place of each wanted key among sorted keys, or -1."""
+    if not keys.size:
+        return np.full(wanted.shape, -1)
+    at = np.searchsorted(keys, wanted)
+    return np.where(keys.take(at, mode="clip") == wanted, at, -1)
+
+
+def ranges(starts: Ints, stops: Ints) -> tuple[Ints, Ints]:
+    """Every index from each start up to its stop, and the range that it belongs to."""
+    lengths = stops - starts
+    owner = np.repeat(np.arange(starts.size), lengths)
+    return np.arange(owner.size) + (stops - np.cumsum(lengths))[owner], owner
+
+
+@dataclass(frozen=True, eq=False)
+class Level:
+    """One order. A listed n-gram has probability `p`. Any other has its context's `backoff` times
+    the probability that the order below gives.
+
+    `keys` are context * words + word. `contexts` are keys of the order below, and a context's
+    number is its place there. `n` is each listed n-gram's count, where that is known.
+    """
+
+    words: int
+    contexts: Ints
+    backoff: Floats
+    keys: Ints
+    p: Floats
+    n: Ints
+
+    def listed(self, context: Ints) -> tuple[Ints, Ints]:
+        """Where each context's n-grams start and stop."""
+        starts, stops = np.searchsorted(self.keys, np.array([context, context + 1]) * self.words)
+        return starts, stops
+
+    def probability(self, context: Ints, word: Ints, lower: Floats) -> Floats:
+        """Given the order below's probability. A context of -1 is one that is not listed."""
+        at, p = find(self.keys, context * self.words + word), lower.copy()
+        p[context >= 0] *= self.backoff[context[context >= 0]]
+        p[at >= 0] = self.p[at[at >= 0]]
+        return p
+
+    @cached_property
+    def likeliest_first(self) -> tuple[Ints, Floats]:
+        """The n-grams in order of context and then falling probability, and their `sort_key`s."""
+        key = sort_key(self.keys // self.words, self.p)
+        order = np.argsort(key)
+        return order, key[order]
+
+
+def sort_key(context: Ints, p: Floats) -> Floats:
+    key: Floats = context + np.clip(-np.log(np.maximum(p, 1e-50)), 0, 127) / 128
+    return key
+
+
+def contexts_along(levels: Sequence[Level], stream: Ints) -> Iterator[Ints]:
+    """For each order, the context that precedes each position of a stream, or -1."""
+    context = np.zeros(stream.size, dtype=np.int64)
+    yield context
+    for level in levels[1:]:
+        context = np.append(-1, find(level.contexts, (context * level.words + stream)[:-1]))
+        yield context
+
+
+def probabilities(levels: Sequence[Level], stream: Ints) -> Floats:
+    """Each word's probability, given the words before it."""
+    p = np.zeros(stream.size)
+    for level, context in zip(levels, contexts_along(levels, stream), strict=True):
+        p = level.probability(context, stream, p)
+    return p

@@ -1,0 +1,117 @@
+"""A back-off language model, and its evaluation."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+
+from mlsopt.arrays import Ints
+from mlsopt.counts import Counts
+from mlsopt.errors import InputError
+from mlsopt.io.files import PathLike
+from mlsopt.ngram import arpa, text
+from mlsopt.ngram.levels import Level, contexts_along, probabilities
+from mlsopt.ngram.text import MARKERS, START, UNKNOWN, Sentences
+from mlsopt.ngram.training import Recipe
+from mlsopt.result import Estimate
+
+
+@dataclass(frozen=True)
+class Score:
+    """`tokens` counts every prediction, sentence ends included. `oov` of them were unknown."""
+
+    perplexity: float
+    perplexity_known: float
+    oov: int
+    tokens: int
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LanguageModel:
+    """Made by `fit` or `load_arpa`. `recipes` says how each order was made, if it was made here."""
+
+    numbers: Mapping[str, int]
+    levels: Sequence[Level]
+    recipes: tuple[Recipe, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    @property
+    def order(self) -> int:
+        return len(self.levels)
+
+    @property
+    def vocabulary(self) -> tuple[str, ...]:
+        """The words that can be predicted: `<unk>` and `</s>` are among them, and `<s>` is not."""
+        return tuple(word for word in self.numbers if word != MARKERS[START])
+
+    def prob(self, word: str, context: Sequence[str] = ()) -> float:
+        """p(word | context). Start the context with "<s>" at the start of a sentence."""
+        return float(probabilities(self.levels, self._numbered(context, word))[-1])
+
+    def distribution(self, context: Sequence[str] = ()) -> Estimate:
+        """The pmf of the next word. Its `counts` are those of the longest context that was seen."""
+        p, n = np.zeros(len(self.numbers)), np.zeros(len(self.numbers), dtype=np.int64)
+        for level, contexts in zip(
+            self.levels, contexts_along(self.levels, self._numbered(context, "")), strict=True
+        ):
+            if contexts[-1] >= 0:
+                listed = slice(*level.listed(contexts[-1]))
+                words = level.keys[listed] % level.words
+                p *= level.backoff[contexts[-1]]
+                p[words] = level.p[listed]
+                if words.size:
+                    n[:], n[words] = 0, level.n[listed]
+        counts = Counts.from_pairs(self.vocabulary, np.delete(n, START))
+        return Estimate(counts, np.delete(p, START), f"order {self.order} model", ())
+
+    def evaluate(self, sentences: Sentences, vocabulary: Iterable[str] | None = None) -> Score:
+        """Perplexity with and without the words that are outside the vocabulary.
+
+        A smaller vocabulary makes `<unk>` cheap, and flatters a model. To compare models, give them
+        all one `vocabulary`: the words of it that this model lacks share its `<unk>` evenly.
+        """
+        numbers = self.numbers
+        if vocabulary is not None:
+            words = dict.fromkeys(chain(self.numbers, text.tokens_of(vocabulary, "the vocabulary")))
+            numbers = dict(zip(words, range(len(words)), strict=True))
+        stream = text.encode(sentences, numbers)
+        own = np.where(stream < len(self.numbers), stream, UNKNOWN)
+        p = probabilities(self.levels, own)
+        p[own == UNKNOWN] /= len(numbers) - len(self.numbers) + 1
+        with np.errstate(divide="ignore"):
+            surprise, is_known = -np.log(p[stream != START]), stream[stream != START] != UNKNOWN
+        perplexities = np.exp([surprise.mean(), surprise[is_known].mean()]).tolist()
+        return Score(perplexities[0], perplexities[1], int(np.sum(~is_known)), surprise.size)
+
+    def save_arpa(self, path: PathLike) -> None:
+        """Write the ARPA format, whole or not at all; gzip for a name that ends in .gz."""
+        arpa.write(path, list(self.numbers), self.levels, self._descriptions())
+
+    def __repr__(self) -> str:
+        sizes = ", ".join(f"{level.keys.size:,}" for level in self.levels)
+        return "\n".join(
+            [f"Language model of order {self.order}; n-grams: {sizes}", *self._descriptions()]
+        )
+
+    def _descriptions(self) -> list[str]:
+        return [*(f"Order {n}: {recipe}." for n, recipe in enumerate(self.recipes, 1)), *self.notes]
+
+    def _numbered(self, context: Sequence[str], word: str) -> Ints:
+        tokens = [*text.tokens_of(context, "the context"), word][-self.order :]
+        if not all(isinstance(token, str) for token in tokens):
+            raise InputError(f"tokens must be strings, not {tokens!r}")
+        return np.array([self.numbers.get(token, UNKNOWN) for token in tokens])
+
+
+def load_arpa(path: PathLike) -> LanguageModel:
+    """Read a model in the ARPA format, from mlsopt or from another toolkit."""
+    numbers, levels, notes = arpa.read(path)
+    return LanguageModel(numbers, levels, (), notes)
+
+
+def compare(models: Mapping[str, LanguageModel], sentences: Sentences) -> dict[str, Score]:
+    """Score every model on one vocabulary: all the words that any of them knows."""
+    lines = text.tokens_of(sentences, "sentences")
+    words = list(chain.from_iterable(model.numbers for model in models.values()))
+    return {name: model.evaluate(lines, words) for name, model in models.items()}

@@ -1,0 +1,97 @@
+"""Projecting every context of one order onto its set, without a dense row.
+
+In a context, x = clip(s q, tightness n, n + 1). An unseen word has x = s q, a multiple of the order
+below, unless that passes 1. So the result is again a back-off model, in which the few unseen words
+at that cap are listed beside the seen ones.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from mlsopt.arrays import Floats, Ints
+from mlsopt.mls import exact
+from mlsopt.mls.box import Box
+from mlsopt.ngram.counting import Seen
+from mlsopt.ngram.levels import Level, find, ranges, sort_key
+
+CHUNK = 2 * exact.BLOCK
+
+
+def project(
+    reference: Level,
+    lower_p: Floats,
+    tightness: Floats,
+    below: Sequence[Level],
+    tables: Sequence[Seen],
+) -> Level:
+    """Project each context whose tightness is positive. `lower_p` goes with `reference.keys`."""
+    words, p, backoff = reference.words, reference.p.copy(), reference.backoff.copy()
+    edges = np.append(0, np.cumsum(np.bincount(reference.keys // words, minlength=tightness.size)))
+    chosen = np.flatnonzero((tightness > 0) & (np.diff(edges) > 0))
+    rows_so_far = np.cumsum(np.diff(edges)[chosen])
+    cuts = np.flatnonzero(np.diff(rows_so_far // CHUNK)) + 1
+    capped_keys, capped_p = [np.empty(0, dtype=np.int64)], [np.empty(0)]
+
+    for contexts in np.split(chosen, cuts):
+        reach = np.zeros(contexts.size)
+        while contexts.size:
+            # Every unseen word that meets its cap at a scale within reach gets a row.
+            rows, owner = ranges(edges[contexts], edges[contexts + 1])
+            if not reach.any():
+                reach = 1.5 * np.bincount(owner, reference.n[rows]) + 1
+            share = reference.backoff[contexts]
+            extra, word, lower = _unseen_above(
+                1 / (reach * share), contexts, reference, below, tables
+            )
+            owners, lower = np.append(owner, extra), np.append(lower_p[rows], lower)
+            n = np.append(reference.n[rows], 0 * extra)
+            q = np.append(reference.p[rows], share[extra] * lower[rows.size :])
+            box = Box.of(
+                n, np.broadcast_to(1.0, n.shape), np.maximum(q, 1e-280), tightness[contexts][owners]
+            )
+            s = exact.scales(box[np.argsort(owners, kind="stable")], np.bincount(owners))
+
+            x, rest = box.clip(s[owners]), np.maximum(1 - np.bincount(owners, lower), 0)
+            total = np.bincount(owners, x) + s * share * rest
+            x /= total[owners]
+            p[rows], backoff[contexts] = x[: rows.size], s * share / total
+            is_done = s <= reach
+            at_cap = is_done[extra] & (s[extra] * q[rows.size :] > 1)
+            capped_keys.append((contexts[extra] * words + word)[at_cap])
+            capped_p.append(x[rows.size :][at_cap])
+            # More caps can only lower the scale, so it need not reach past this one.
+            contexts, reach = contexts[~is_done], np.minimum(1.001 * s, 3 * reach)[~is_done]
+
+    keys = np.concatenate(capped_keys)
+    order = np.argsort(keys)
+    at = np.searchsorted(reference.keys, keys[order])
+    return replace(
+        reference,
+        backoff=backoff,
+        keys=np.insert(reference.keys, at, keys[order]),
+        p=np.insert(p, at, np.concatenate(capped_p)[order]),
+        n=np.insert(reference.n, at, 0),
+    )
+
+
+def _unseen_above(
+    least: Floats, contexts: Ints, level: Level, below: Sequence[Level], tables: Sequence[Seen]
+) -> tuple[Ints, Ints, Floats]:
+    """The words that `level` does not list in each context, and that the order below gives more
+    than `least`: which of the contexts each belongs to, the word, and that probability."""
+    asking = np.flatnonzero(least < 1)
+    if not below or not asking.size:
+        return asking[:0], asking[:0], least[:0]
+    lower, least = below[-1], least[asking] * 0.999  # the slack covers rounding in the sort key
+    shorter = tables[len(below) - 1].suffix[contexts[asking]]
+    order, key = lower.likeliest_first
+    first, last = np.searchsorted(key, np.array([shorter, sort_key(shorter, least)]))
+    at, owner = ranges(first, last)
+    deeper = _unseen_above(least / lower.backoff[shorter], shorter, lower, below[:-1], tables)
+    owner = asking[np.append(owner, deeper[0])]
+    word = np.append(lower.keys[order[at]] % level.words, deeper[1])
+    p = np.append(lower.p[order[at]], deeper[2] * lower.backoff[shorter[deeper[0]]])
+    is_unseen = find(level.keys, contexts[owner] * level.words + word) < 0
+    return owner[is_unseen], word[is_unseen], p[is_unseen]

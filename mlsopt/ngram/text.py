@@ -1,0 +1,73 @@
+"""Sentences as one stream of word numbers."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import chain, count, repeat
+from typing import TypeAlias, TypeVar
+
+import numpy as np
+
+from mlsopt.arrays import Ints
+from mlsopt.errors import InputError
+
+Sentences: TypeAlias = Iterable[Sequence[str]]
+Item = TypeVar("Item")
+
+MARKERS = ("<unk>", "<s>", "</s>")
+UNKNOWN, START, END = range(3)
+
+
+def tokens_of(tokens: Iterable[Item], what: str) -> list[Item]:
+    if isinstance(tokens, str | bytes) or not isinstance(tokens, Iterable):
+        raise InputError(f"{what} must be a list of tokens, not {tokens!r:.40}; use split()")
+    return list(tokens)
+
+
+def learn(sentences: Sentences, vocabulary: Iterable[str] | None) -> tuple[dict[str, int], Ints]:
+    """Number the words, all of them or a given vocabulary's, and encode the sentences."""
+    if vocabulary is not None:
+        given = tokens_of(vocabulary, "the vocabulary")
+        ordered = sorted(given, key=str) if isinstance(vocabulary, set | frozenset) else given
+        numbers = dict(zip(dict.fromkeys([*MARKERS, *ordered]), count()))
+        stream = encode(sentences, numbers)
+    else:
+        growing = defaultdict(count(len(MARKERS)).__next__, zip(MARKERS, count()))
+        stream = _stream(sentences, lambda words: map(growing.__getitem__, words))
+        numbers = dict(growing)
+    if strays := [word for word in numbers if not isinstance(word, str)]:
+        raise InputError(f"tokens must be strings, not {strays[0]!r}")
+    return numbers, stream
+
+
+def encode(sentences: Sentences, numbers: Mapping[str, int]) -> Ints:
+    """Each sentence as <s>, its words and </s>. A word without a number is <unk>."""
+    return _stream(sentences, lambda words: map(numbers.get, words, repeat(UNKNOWN)))
+
+
+def _stream(sentences: Sentences, number: Callable[[Iterable[str]], Iterable[int]]) -> Ints:
+    lines = [
+        line if type(line) is list else tokens_of(line, "a sentence")
+        for line in tokens_of(sentences, "sentences, and each sentence,")
+    ]
+    if not lines:
+        raise InputError("there are no sentences")
+    lengths = np.fromiter(map(len, lines), np.int64, len(lines))
+    try:
+        words = np.fromiter(number(chain.from_iterable(lines)), np.int64, lengths.sum())
+    except TypeError as error:
+        raise InputError(f"tokens must be strings ({error})") from error
+    sentence = np.repeat(np.arange(len(lines)), lengths)
+
+    # Some corpora carry their own markers, which is harmless at a sentence's edges.
+    if (is_marker := (words == START) | (words == END)).any():
+        is_first, is_last = np.diff(sentence, prepend=-1) != 0, np.diff(sentence, append=-1) != 0
+        if (inside := is_marker & ~np.where(words == START, is_first, is_last)).any():
+            marker, line = MARKERS[words[inside.argmax()]], sentence[inside.argmax()] + 1
+            raise InputError(f"sentence {line} has {marker} inside it; give one sentence at a time")
+        words, sentence = words[~is_marker], sentence[~is_marker]
+        lengths = np.bincount(sentence, minlength=len(lines))
+
+    stream = np.full(words.size + 2 * len(lines), END)
+    stream[np.cumsum(lengths + 2) - (lengths + 2)] = START
+    stream[np.arange(words.size) + 2 * sentence + 1] = words
+    return stream
