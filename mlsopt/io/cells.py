@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from mlsopt.arrays import name_some
 from mlsopt.errors import InputError
-from mlsopt.io.files import Source, check_size
+from mlsopt.io.files import Source, check_size, collector_paused
 from mlsopt.io.numbers import is_number
 
 Rows: TypeAlias = list[list[str]]
@@ -28,7 +28,8 @@ def split(source: Source, delimiter: str | None, sheet: str | None) -> tuple[Row
     delimiter = DELIMITERS.get(delimiter, delimiter) if delimiter else _likeliest_delimiter(lines)
     if len(delimiter) != 1 or delimiter in '"\r\n':
         raise InputError(f"--delimiter must be one character or one of {', '.join(DELIMITERS)}")
-    return _split_lines(lines, delimiter), delimiter
+    with collector_paused():
+        return _split_lines(lines, delimiter), delimiter
 
 
 def _likeliest_delimiter(lines: list[str]) -> str:

@@ -1,5 +1,6 @@
 """Bytes from a path or standard input, and files that are written whole or not at all."""
 
+import gc
 import gzip
 import io
 import os
@@ -76,7 +77,7 @@ class Source:
             raise InputError(f"the content is not valid {self.encoding}")
         if "\0" in text:
             raise InputError("this is not text, gzip or .xlsx (UTF-16 may need --encoding)")
-        return text.replace("\r\n", "\n").replace("\r", "\n"), encoding
+        return (text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text), encoding
 
 
 @contextmanager
@@ -89,6 +90,18 @@ def opened(path: PathLike, encoding: str | None = None) -> Iterator[Source]:
         yield Source(_content(path, is_stdin), encoding)
     except InputError as error:
         raise type(error)(f"{'standard input' if is_stdin else path}: {error}") from error
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Making a list for each line sets off collections that find nothing, and double the time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def _content(path: PathLike, is_stdin: bool) -> bytes:

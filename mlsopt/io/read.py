@@ -9,7 +9,7 @@ from typing import Any
 from mlsopt.counts import Counts
 from mlsopt.errors import InputError
 from mlsopt.io import cells, saved
-from mlsopt.io.files import PathLike, Source, opened
+from mlsopt.io.files import PathLike, Source, collector_paused, opened
 from mlsopt.io.layout import Layout
 from mlsopt.io.table import table_of
 from mlsopt.result import Estimate
@@ -78,7 +78,7 @@ def read_sentences(
     path: PathLike, lowercase: bool = False, encoding: str | None = None
 ) -> list[list[str]]:
     """The words of each line that has any."""
-    with opened(path, encoding) as source:
+    with opened(path, encoding) as source, collector_paused():
         return list(_sentences(source, lowercase))
 
 

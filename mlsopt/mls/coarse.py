@@ -22,7 +22,7 @@ from mlsopt.result import Estimate
 
 Grouping = tuple[Any, CountsLike]
 
-ROOM = 1e-7
+ROOM = 1e-6
 
 
 @dataclass(frozen=True, eq=False, repr=False)

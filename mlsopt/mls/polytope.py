@@ -1,7 +1,7 @@
 """The Maximum Likelihood Set of a sample: its geometry, and projection onto it."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -92,7 +92,8 @@ class MaximumLikelihoodSet:
 
         `weights` has one symbol's weight for each row, and `unlisted` is that of the others.
         """
-        values = self._by_row(weights, "weights")
+        is_mask = getattr(weights, "dtype", None) == np.bool_
+        values = self._by_row(cast(Any, weights) * 1 if is_mask else weights, "weights")
         if self.counts.unlisted:
             values = np.append(values, real_number(unlisted, "unlisted", -np.inf))
         box = self._box()
@@ -100,7 +101,7 @@ class MaximumLikelihoodSet:
 
     def unseen_mass_range(self) -> Interval[float]:
         """The least and the greatest total that the set allows the zero-count symbols."""
-        return self.range((self.counts.n == 0).astype(float), unlisted=1.0)
+        return self.range(self.counts.n == 0, unlisted=1.0)
 
     def vertices(self) -> Floats:
         """One vertex a row, one symbol a column; in order round the polygon when k = 3."""

@@ -18,7 +18,7 @@ TOLERANCES = {
     "CLARABEL": ("tol_gap_abs", "tol_gap_rel", "tol_feas"),
     "SCS": ("eps_abs", "eps_rel"),
 }
-DEFAULT_TOLERANCE = {"ECOS": 1e-11, "CLARABEL": 1e-13, "SCS": 1e-9}
+DEFAULT_TOLERANCE = {"ECOS": 1e-11, "CLARABEL": 1e-11, "SCS": 1e-9}
 SETTINGS: dict[str, dict[str, Any]] = {
     "ECOS": {"max_iters": 200},
     "SCS": {"max_iters": 100_000, "time_limit_secs": SECONDS},

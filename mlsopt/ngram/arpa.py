@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import count
+from itertools import count, pairwise
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mlsopt.arrays import Floats, Ints
 from mlsopt.errors import InputError
@@ -13,7 +15,7 @@ from mlsopt.ngram.levels import Level, find
 from mlsopt.ngram.text import END, MARKERS, START, UNKNOWN
 
 NEVER = -99.0  # the customary log10 of zero
-LINES_AT_ONCE = 50_000
+LINES_AT_ONCE, BYTES_AT_ONCE = 4_000, 2**17  # small enough to stay in cache
 SECTION = re.compile(rb"\n[ \t]*\\(data|\d+-grams:|end)\\?[ \t]*(?=\n|$)")
 
 
@@ -68,7 +70,7 @@ def read(path: PathLike) -> tuple[dict[str, int], list[Level], tuple[str, ...]]:
         return {word.decode(): n for word, n in numbers.items()}, levels, notes + source.notes
 
 
-def _in_log10(values: Floats) -> np.ndarray:
+def _in_log10(values: Floats) -> NDArray[np.object_]:
     """Far fewer values are distinct than there are lines, and formatting is the slow part."""
     logs = np.log10(np.maximum(values, 10**NEVER)).astype(np.float32)
     distinct, which = np.unique(logs, return_inverse=True)
@@ -125,27 +127,14 @@ def _level(
     n: int, size: int, body: bytes, numbers: dict[bytes, int], below: list[Level], backoff: Floats
 ) -> tuple[Level, Floats]:
     """One order, and the back-offs that its n-grams have as contexts of the next."""
-    cells = body.split()
-    if len(cells) not in (size * (n + 1), size * (n + 2)):  # only some lines have a back-off
-        lines = filter(None, map(bytes.split, body.split(b"\n")))
-        cells = [cell for line in lines for cell in (line if len(line) > n + 1 else [*line, b"0"])]
-    width = n + 1 + (len(cells) == size * (n + 2))
-    if len(cells) != size * width:
-        raise InputError(f"the header promises {size:,} {n}-grams, and that is not what follows")
-    p = 10 ** np.array(cells[::width], dtype=float)
-    onward = 10 ** np.array(cells[n + 1 :: width], dtype=float) if width > n + 1 else np.ones(size)
+    starts = [0, *(body.find(b"\n", at) for at in range(BYTES_AT_ONCE, len(body), BYTES_AT_ONCE))]
+    cuts = pairwise([*(at for at in starts if at >= 0), len(body)])
+    parts = [_columns(n, body[start:stop], numbers) for start, stop in cuts]
+    p, onward, *words = map(np.concatenate, zip(*parts, strict=True))
+    if p.size != size:
+        raise InputError(f"the header promises {size:,} {n}-grams, and {p.size:,} follow")
     if not ((p <= 1 + 1e-6).all() and np.isfinite(onward).all()):
         raise InputError(f"a {n}-gram has a probability above 1, or a value that is not a number")
-    if n == 1:
-        numbers.update(
-            zip(
-                [w for w in dict.fromkeys(cells[1::width]) if w not in numbers], count(len(numbers))
-            )
-        )
-    words = [
-        np.fromiter(map(numbers.__getitem__, cells[i + 1 :: width]), np.int64, size)
-        for i in range(n)
-    ]
 
     contexts = below[-1].keys if below else np.zeros(1, dtype=np.int64)
     context = np.zeros(size, dtype=np.int64)
@@ -168,3 +157,23 @@ def _level(
         raise InputError(f"a {n}-gram is listed twice")
     p[keys % len(numbers) == START] = 0
     return Level(len(numbers), contexts, backoff, keys[order], p[order], 0 * keys), onward[order]
+
+
+def _columns(n: int, lines: bytes, numbers: dict[bytes, int]) -> list[NDArray[Any]]:
+    """Probabilities, back-offs and each place's words. 1-grams add their words to `numbers`."""
+    cells, size = lines.split(), lines.strip().count(b"\n") + 1
+    width = n + 1 if len(cells) == size * (n + 1) else n + 2
+    if len(cells) != size * width or b"\n\n" in lines.strip():  # not every line has a back-off
+        rows = [row for row in map(bytes.split, lines.split(b"\n")) if row]
+        if any(len(row) not in (n + 1, n + 2) for row in rows):
+            raise ValueError("it has too few or too many fields")
+        cells, width = [cell for row in rows for cell in (*row, b"0")[: n + 2]], n + 2
+    if n == 1:
+        for word in cells[1::width]:
+            numbers.setdefault(word, len(numbers))
+    p = 10 ** np.array(cells[::width], dtype=float)
+    onward = (
+        10 ** np.array(cells[n + 1 :: width], dtype=float) if width > n + 1 else np.ones_like(p)
+    )
+    places = (map(numbers.__getitem__, cells[i + 1 :: width]) for i in range(n))
+    return [p, onward, *(np.fromiter(words, np.int64, p.size) for words in places)]

@@ -11,6 +11,7 @@ from mlsopt.plot import style
 
 TITLES = {
     "n": "sample size N",
+    "seconds": "time (s)",
     "size": "members R",
     "kl": "KL divergence (bits)",
     "regret": "regret (bits)",

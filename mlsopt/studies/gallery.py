@@ -145,3 +145,66 @@ def ensemble_languages(fig: Figure, table: Table) -> None:
     """The report's Table 1 as a picture: N = 10,000 and R = 5,000, on wordfreq's lists."""
     rows = table("ensemble-languages")
     plot.dots(rows[~rows["method"].str.match("uniform|winner")], ax=fig.add_subplot())
+
+
+@figure(PAGE, 3.4)
+def accuracy_suite(fig: Figure, table: Table) -> None:
+    """Regret from counts alone: the KL divergence beyond the natural oracle's. The MLS loses most
+    where the truth has a heavy tail or is flat."""
+    rows = table("accuracy-suite")
+    rows = rows[~rows["method"].str.contains(",")]
+    for ax, (n, part) in zip(fig.subplots(1, 2, sharey=True), rows.groupby("n"), strict=True):
+        plot.dots(part, "regret", ax=ax).set(title=f"N = {n:,}", xscale="log")
+    plot.shared_legend(fig.axes[0])
+
+
+@figure(PAGE, 2.9)
+def solver_profiles(fig: Figure, table: Table) -> None:
+    """Performance profiles on problems of up to 2,000 classes. The exact solver and SLSQP are the
+    same in both panels."""
+    runs = table("solvers-ladder").query("solver != 'auto'")
+    models = {"scaled model": "scale and not presolve", "with presolve and polish": "polish"}
+    for ax, (title, model) in zip(fig.subplots(1, 2), models.items(), strict=True):
+        chosen = runs.query(f"({model}) or solver in ['exact', 'SLSQP']")
+        plot.performance_profile(chosen, ax=ax).set_title(title)
+    plot.shared_legend(fig.axes[0])
+
+
+@figure(PAGE, 2.9)
+def solver_time(fig: Figure, table: Table) -> None:
+    """Median time against size. The curves that go flat have met the time limit: 2 s up to 2,000
+    classes, and 5 s beyond."""
+    runs = pd.concat([table("solvers-ladder"), table("solvers-large")], ignore_index=True)
+    models = {"scaled model": "scale and not presolve", "with presolve": "presolve and not polish"}
+    for ax, (title, model) in zip(fig.subplots(1, 2, sharey=True), models.items(), strict=True):
+        plot.time_against_size(runs.query(f"({model}) or solver == 'exact'"), ax=ax).set_title(
+            title
+        )
+    plot.shared_legend(fig.axes[0])
+
+
+@figure(PAGE, 2.9)
+def solver_accuracy(fig: Figure, table: Table) -> None:
+    """Time against true error, one point a run. Runs without an answer lie along the top."""
+    runs = table("solvers-ladder").query("solver not in ['auto', 'SLSQP']")
+    models = {"plain model": "not scale", "with presolve": "presolve and not polish"}
+    for ax, (title, model) in zip(fig.subplots(1, 2, sharey=True), models.items(), strict=True):
+        plot.time_against_error(runs.query(f"({model}) or solver == 'exact'"), ax=ax).set_title(
+            title
+        )
+    plot.shared_legend(fig.axes[0])
+
+
+@figure(PAGE, 2.2)
+def solver_claims(fig: Figure, table: Table) -> None:
+    """A claim of "optimal" against verification at 1e-5, on problems of 3 and 30 classes and over
+    both formulations. At an ordinary tolerance the claim means little."""
+    runs = table("solvers-cross").query("reduce")
+    models = {
+        "plain, tolerance 1e-6": "not (scale or presolve or polish) and tolerance == 1e-6",
+        "plain, our tolerances": "not (scale or presolve or polish) and tolerance.isna()",
+        "our defaults": "scale and presolve and polish and tolerance.isna()",
+    }
+    for ax, (title, model) in zip(fig.subplots(1, 3, sharey=True), models.items(), strict=True):
+        plot.claimed_and_verified(runs.query(model), ax=ax).set_title(title)
+    plot.shared_legend(fig.axes[0])

@@ -23,6 +23,13 @@ ON_THE_SIMPLEX = [
     "by_tightness",
     "by_sample_size",
 ]
+RUNS = pd.read_csv(FIGURES / "results/solvers-ladder.csv").query("polish")
+OF_SOLVERS = [
+    "performance_profile",
+    "time_against_size",
+    "time_against_error",
+    "claimed_and_verified",
+]
 CALLS = [
     *((name, n, "ternary") for name in ON_THE_SIMPLEX for n in ([5, 2, 1], [3, 0, 0], [0, 0, 0])),
     ("tiling", 30, "ternary"),
@@ -32,6 +39,7 @@ CALLS = [
     ("adjusted_counts", mlsopt.estimate([9, 3, 1], alphabet_size=10**30), None),
     ("curves", TABLE, None),
     ("dots", TABLE, None),
+    *((name, RUNS, None) for name in OF_SOLVERS),
 ]
 
 
@@ -65,6 +73,13 @@ def test_the_adjusted_counts_of_the_mls_stay_in_the_band():
     assert list(r) == [0, 1, 3]
     close(np.unique(band[band[:, 0] == 3, 1]) + 3, [18 * 3 / 29, 18 * 4 / 19], 1e-12)
     assert 18 * 3 / 29 <= change[2] + 3 <= 18 * 4 / 19
+
+
+def test_a_performance_profile_counts_only_verified_runs():
+    runs = pd.DataFrame({"problem": [1, 1, 2, 2], "solver": [*"abab"], "seconds": [1, 3, 4, 1]})
+    a, b = plot.performance_profile(runs.assign(verified=[True, True, True, False])).lines
+    assert a.get_xydata().tolist() == [[1, 0], [1, 0.5], [1, 1], [6, 1]]
+    assert b.get_xydata().tolist() == [[1, 0], [3, 0.5], [6, 0.5]]
 
 
 def test_what_cannot_be_drawn_says_why():

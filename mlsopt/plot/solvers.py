@@ -1,0 +1,65 @@
+"""Plots of the solver study's table of runs. Select one model's rows first."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from mlsopt.plot import style
+from mlsopt.plot.results import curves
+
+NO_ANSWER = 1e3  # where a run without an answer, or a wilder one, is drawn
+
+
+def performance_profile(runs: pd.DataFrame, by: str = "solver", ax: Axes | None = None) -> Axes:
+    """The share of problems with a verified answer within a factor of the fastest one's time."""
+    ax, seconds = style.axes(ax), runs["seconds"].where(runs["verified"].astype(bool))
+    ratios = seconds / seconds.groupby(runs["problem"]).transform("min")
+    widest = 2 * np.nanmax([1, *ratios])
+    for name, own in ratios.groupby(runs[by], sort=False):
+        solved = np.sort(own.dropna())
+        shares = np.append(np.arange(solved.size + 1), solved.size) / own.size
+        look = style.look(str(name), marker="")
+        ax.step([1, *solved, widest], shares, where="post", label=style.literal(name), **look)
+    ax.set(xscale="log", xlim=(0.9, widest), ylim=(0, 1.03), ylabel="share of problems verified")
+    ax.set_xlabel("time, as a multiple of the fastest")
+    style.legend(ax)
+    return ax
+
+
+def time_against_size(runs: pd.DataFrame, by: str = "solver", ax: Axes | None = None) -> Axes:
+    """The median time by half decades of classes. A time-out counts as the limit."""
+    timed = runs[runs["status"] != "refused"]
+    size = np.round(2 * np.log10(timed["classes"])).rename("size")
+    medians = timed.groupby([by, size], sort=False)[["classes", "seconds"]].median().reset_index()
+    return curves(medians, "classes", "seconds", by, "xy", ax)
+
+
+def time_against_error(runs: pd.DataFrame, by: str = "solver", ax: Axes | None = None) -> Axes:
+    """One point a run. Runs without an answer lie along the top."""
+    ax = style.axes(ax)
+    for name, own in runs.groupby(by, sort=False):
+        look = style.look(str(name), linestyle="", markersize=2.5, alpha=0.7, markeredgewidth=0)
+        errors = own["error"].fillna(NO_ANSWER).clip(1e-16, NO_ANSWER)
+        ax.loglog(own["seconds"], errors, label=style.literal(name), **look)
+    ax.set(xlabel="time (s)", ylabel="worst relative error", ylim=(1e-17, 30 * NO_ANSWER))
+    style.legend(ax)
+    return ax
+
+
+def claimed_and_verified(runs: pd.DataFrame, by: str = "solver", ax: Axes | None = None) -> Axes:
+    """How often a solver said "optimal" (outline), and how often it was verified (solid)."""
+    ax, outcomes = style.axes(ax), runs.assign(claimed=runs["status"] == "optimal")
+    shares = outcomes.groupby(by, sort=False)[["claimed", "verified"]].mean()
+    rows, colours = (
+        np.arange(len(shares)),
+        [style.look(str(name))["color"] for name in shares.index],
+    )
+    ax.barh(
+        rows - 0.18, shares["claimed"], 0.3, color="none", edgecolor=colours, label='said "optimal"'
+    )
+    ax.barh(rows + 0.18, shares["verified"], 0.3, color=colours, label="verified")
+    ax.set_yticks(rows, map(style.literal, shares.index))
+    ax.set(xlabel="share of runs", xlim=(0, 1.02))
+    ax.yaxis.set_inverted(True)
+    style.legend(ax, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
+    return ax
