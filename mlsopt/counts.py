@@ -139,7 +139,7 @@ class Counts:
         """Whether row i means the same symbols in both."""
         return self.is_histogram == other.is_histogram and (
             (self.labels == other.labels or tuple(self.labels) == tuple(other.labels))
-            and np.array_equal(self.multiplicity, other.multiplicity)
+            and (not self.is_histogram or np.array_equal(self.multiplicity, other.multiplicity))
         )
 
     @cached_property

@@ -52,9 +52,12 @@ def l1(first: Pmf, second: Pmf) -> float:
 def relative_entropy(multiplicity: Floats, p: Floats, q: Floats) -> float:
     """D(p || q) in nats, summed from terms p log(p/q) - p + q, which cannot cancel."""
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-        log_ratio = np.where(np.abs(p - q) < q / 2, np.log1p((p - q) / q), np.log(p) - np.log(q))
-        terms = np.where(p > 0, p * log_ratio, 0) - (p - q)
-    return max(float(multiplicity @ terms), 0.0)
+        excess = p - q
+        change = excess / q
+        log_ratio = np.log1p(change)
+        far = np.flatnonzero(~((change > -0.999) & (change < np.inf)))
+        log_ratio[far] = np.where(p[far] > 0, np.log(p[far]) - np.log(q[far]), 0)
+    return max(float(np.einsum("i,i", multiplicity, p * log_ratio - excess)), 0.0)
 
 
 def _as_estimate(pmf: Pmf) -> Estimate:
@@ -76,6 +79,8 @@ def _aligned(first: Pmf, second: Pmf) -> tuple[Floats, Floats, Floats]:
     """Multiplicities, and both pmfs, over common rows."""
     a, b = _as_estimate(first), _as_estimate(second)
     if a.counts.has_rows_of(b.counts):
+        if a.counts.unlisted == b.counts.unlisted:
+            return a.counts.full_multiplicity, a.full_p, b.full_p
         multiplicity, p, q = a.multiplicity, a.p, b.p
         rest_a, rest_b = a.counts.unlisted, b.counts.unlisted
     else:

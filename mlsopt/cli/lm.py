@@ -31,16 +31,18 @@ def train(
     text: str, output: str | None, test: str | None, vocabulary: str | None, **flags: Any
 ) -> None:
     """Fit a model to TEXT (- for standard input)."""
+    from mlsopt.io.read import stream_sentences
+
     if not (output or test):
         raise InputError("give -o FILE to save the model, or --test FILE to score it")
     options.refuse_to_replace(output, text, test, vocabulary)
     reading = bool(flags.pop("lowercase")), flags.pop("encoding")
-    held_out = mlsopt.read_sentences(test, *reading) if test else None
+    held_out = stream_sentences(test, *reading) if test else None
     if vocabulary:
         flags["vocabulary"] = [
             w for line in mlsopt.read_sentences(vocabulary, *reading) for w in line
         ]
-    model = mlsopt.ngram.fit(mlsopt.read_sentences(text, *reading), **flags)
+    model = mlsopt.ngram.fit(stream_sentences(text, *reading), **flags)
     if output:
         model.save_arpa(output)
     click.echo(model, err=True)

@@ -37,7 +37,7 @@ def read_counts(
     or by number from 1. The table options are `label`, `header`, `delimiter`, `thousands` and
     `sheet`; each keyword is also a flag of `mlsopt estimate`. Labels are always strings.
     """
-    with opened(path, encoding) as source:
+    with opened(path, encoding) as source, collector_paused():
         counts = _read(source, format, column, row, lowercase, False, table_options)
     assert not isinstance(counts, dict)
     return counts.counts if isinstance(counts, Estimate) else counts
@@ -78,8 +78,16 @@ def read_sentences(
     path: PathLike, lowercase: bool = False, encoding: str | None = None
 ) -> list[list[str]]:
     """The words of each line that has any."""
-    with opened(path, encoding) as source, collector_paused():
-        return list(_sentences(source, lowercase))
+    with collector_paused():
+        return list(stream_sentences(path, lowercase, encoding))
+
+
+def stream_sentences(
+    path: PathLike, lowercase: bool = False, encoding: str | None = None
+) -> Iterator[list[str]]:
+    """As `read_sentences`, but each line is split only when it is wanted."""
+    with opened(path, encoding) as source:
+        return _sentences(source, lowercase)
 
 
 def read_ranking(path: PathLike, encoding: str | None = None) -> dict[str, int]:

@@ -5,7 +5,7 @@ import io
 import json
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -13,7 +13,7 @@ import numpy as np
 from mlsopt.arrays import check_non_negative
 from mlsopt.counts import Counts
 from mlsopt.errors import InputError, TooLargeError
-from mlsopt.io.files import PathLike, Source, opened, replacing
+from mlsopt.io.files import PathLike, Source, collector_paused, opened, replacing
 from mlsopt.mls.problem import Projection
 from mlsopt.result import COLUMNS, Estimate
 
@@ -66,8 +66,9 @@ def parse(source: Source) -> Estimate | None:
     try:
         if not source.is_workbook and re.match(r'\s*\{\s*"', source.text):
             return _from_record(json.loads(source.text))
-        rows = _rows_from_header(source)
-        return _from_rows(rows, escaped=not source.is_workbook) if rows else None
+        with collector_paused():
+            rows = _rows_from_header(source)
+            return _from_rows(rows, escaped=not source.is_workbook) if rows else None
     except InputError:
         raise
     except (ValueError, LookupError, TypeError, csv.Error) as error:
@@ -100,11 +101,13 @@ def _from_rows(rows: list[list[str]], escaped: bool) -> Estimate:
     if escaped:
         labels = [s[1:] if s[:1] == "'" and FORMULA.match(s) else s for s in labels]
 
-    def whole(cells: list[str]) -> list[int]:
-        return [int(cell.strip().removesuffix(".0")) for cell in cells]
+    def parsed(cells: list[str], parse: Callable[[str], Any]) -> list[Any]:
+        return list(map({cell: parse(cell) for cell in set(cells)}.__getitem__, cells))
 
-    probabilities = [float(cell.replace(",", ".")) for cell in p]
-    return _from_columns(labels, whole(n), probabilities, whole(sizes), "saved")
+    counts, sizes = (parsed(c, lambda s: int(s.strip().removesuffix(".0"))) for c in (n, sizes))
+    return _from_columns(
+        labels, counts, parsed(p, lambda s: float(s.replace(",", "."))), sizes, "saved"
+    )
 
 
 def _columns(fit: Saved) -> dict[str, list[Any]]:

@@ -9,11 +9,19 @@ import numpy as np
 from mlsopt.arrays import Floats, Ints
 
 
+def search(keys: Ints | Floats, wanted: Ints | Floats) -> Ints:
+    """`np.searchsorted`, with the searches made in order, which spares the cache."""
+    order = np.argsort(wanted)
+    at = np.empty_like(order)
+    at[order] = np.searchsorted(keys, wanted[order])
+    return at
+
+
 def find(keys: Ints, wanted: Ints) -> Ints:
     """The place of each wanted key among sorted keys, or -1."""
     if not keys.size:
         return np.full(wanted.shape, -1)
-    at = np.searchsorted(keys, wanted)
+    at = search(keys, wanted)
     return np.where(keys.take(at, mode="clip") == wanted, at, -1)
 
 
@@ -40,10 +48,11 @@ class Level:
     p: Floats
     n: Ints
 
-    def listed(self, context: Ints) -> tuple[Ints, Ints]:
-        """Where each context's n-grams start and stop."""
-        starts, stops = np.searchsorted(self.keys, np.array([context, context + 1]) * self.words)
-        return starts, stops
+    @cached_property
+    def edges(self) -> Ints:
+        """Context c's n-grams run from `edges[c]` to `edges[c + 1]`."""
+        sizes = np.bincount(self.keys // self.words, minlength=self.contexts.size)
+        return np.append(0, np.cumsum(sizes))
 
     def probability(self, context: Ints, word: Ints, lower: Floats) -> Floats:
         """Given the order below's probability. A context of -1 is one that is not listed."""

@@ -56,7 +56,7 @@ class LanguageModel:
             self.levels, contexts_along(self.levels, self._numbered(context, "")), strict=True
         ):
             if contexts[-1] >= 0:
-                listed = slice(*level.listed(contexts[-1]))
+                listed = slice(*level.edges[contexts[-1] :][:2])
                 words = level.keys[listed] % level.words
                 p *= level.backoff[contexts[-1]]
                 p[words] = level.p[listed]

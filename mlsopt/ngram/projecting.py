@@ -14,7 +14,7 @@ from mlsopt.arrays import Floats, Ints
 from mlsopt.mls import exact
 from mlsopt.mls.box import Box
 from mlsopt.ngram.counting import Seen
-from mlsopt.ngram.levels import Level, find, ranges, sort_key
+from mlsopt.ngram.levels import Level, find, ranges, search, sort_key
 
 CHUNK = 2 * exact.BLOCK
 
@@ -28,7 +28,7 @@ def project(
 ) -> Level:
     """Project each context whose tightness is positive. `lower_p` goes with `reference.keys`."""
     words, p, backoff = reference.words, reference.p.copy(), reference.backoff.copy()
-    edges = np.append(0, np.cumsum(np.bincount(reference.keys // words, minlength=tightness.size)))
+    edges = reference.edges
     chosen = np.flatnonzero((tightness > 0) & (np.diff(edges) > 0))
     rows_so_far = np.cumsum(np.diff(edges)[chosen])
     cuts = np.flatnonzero(np.diff(rows_so_far // CHUNK)) + 1
@@ -87,7 +87,9 @@ def _unseen_above(
     lower, least = below[-1], least[asking] * 0.999  # the slack covers rounding in the sort key
     shorter = tables[len(below) - 1].suffix[contexts[asking]]
     order, key = lower.likeliest_first
-    first, last = np.searchsorted(key, np.array([shorter, sort_key(shorter, least)]))
+    first = lower.edges[shorter]
+    last, has_some = first.copy(), lower.p[order.take(first, mode="clip")] > least
+    last[has_some] = search(key, sort_key(shorter[has_some], least[has_some]))
     at, owner = ranges(first, last)
     deeper = _unseen_above(least / lower.backoff[shorter], shorter, lower, below[:-1], tables)
     owner = asking[np.append(owner, deeper[0])]

@@ -45,18 +45,24 @@ def encode(sentences: Sentences, numbers: Mapping[str, int]) -> Ints:
 
 
 def _stream(sentences: Sentences, number: Callable[[Iterable[str]], Iterable[int]]) -> Ints:
-    lines = [
-        line if type(line) is list else tokens_of(line, "a sentence")
-        for line in tokens_of(sentences, "sentences, and each sentence,")
-    ]
-    if not lines:
-        raise InputError("there are no sentences")
-    lengths = np.fromiter(map(len, lines), np.int64, len(lines))
+    sizes: list[int] = []
+
+    def measured(line: Sequence[str]) -> Sequence[str]:
+        tokens = line if type(line) is list else tokens_of(line, "a sentence")
+        sizes.append(len(tokens))
+        return tokens
+
+    if isinstance(sentences, str | bytes) or not isinstance(sentences, Iterable):
+        raise InputError("sentences must be many, each a list of tokens; use split()")
     try:
-        words = np.fromiter(number(chain.from_iterable(lines)), np.int64, lengths.sum())
+        # One sentence at a time, so that a long text's strings are never all in memory.
+        words = np.fromiter(number(chain.from_iterable(map(measured, sentences))), np.int64)
     except TypeError as error:
         raise InputError(f"tokens must be strings ({error})") from error
-    sentence = np.repeat(np.arange(len(lines)), lengths)
+    if not sizes:
+        raise InputError("there are no sentences")
+    lengths = np.array(sizes)
+    sentence = np.repeat(np.arange(len(sizes)), lengths)
 
     # Some corpora carry their own markers, which is harmless at a sentence's edges.
     if (is_marker := (words == START) | (words == END)).any():
@@ -65,9 +71,9 @@ def _stream(sentences: Sentences, number: Callable[[Iterable[str]], Iterable[int
             marker, line = MARKERS[words[inside.argmax()]], sentence[inside.argmax()] + 1
             raise InputError(f"sentence {line} has {marker} inside it; give one sentence at a time")
         words, sentence = words[~is_marker], sentence[~is_marker]
-        lengths = np.bincount(sentence, minlength=len(lines))
+        lengths = np.bincount(sentence, minlength=len(sizes))
 
-    stream = np.full(words.size + 2 * len(lines), END)
+    stream = np.full(words.size + 2 * len(sizes), END)
     stream[np.cumsum(lengths + 2) - (lengths + 2)] = START
     stream[np.arange(words.size) + 2 * sentence + 1] = words
     return stream

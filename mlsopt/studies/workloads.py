@@ -127,7 +127,9 @@ def files(inputs: Inputs, k: int) -> Iterator[Workload]:
     yield Workload("mlsopt estimate LIST", command("estimate", listing))
     script = (
         f"import nltk; words = nltk.FreqDist(open({str(text)!r}).read().split());"
-        "p = nltk.SimpleGoodTuringProbDist(words); [print(w, p.prob(w)) for w in words]"
+        "fit = nltk.SimpleGoodTuringProbDist(words);"
+        "p = {n: fit.prob(w) for n, w in {n: w for w, n in words.items()}.items()};"
+        "print(chr(10).join(f'{w} {n} {p[n]}' for w, n in words.items()))"
     )
     peer = python(script) if find_spec("nltk") else None
     flags = "--format", "text", "--method", "good-turing"
