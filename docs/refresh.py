@@ -112,7 +112,7 @@ def code_length():
         for (alphabet, k), rows in table.query(f"sample == '{sample}'").groupby(
             ["alphabet", "k"], sort=False
         ):
-            spread = rows["sd"].map(" ± {:.3f}".format, na_action="ignore").fillna("")
+            spread = rows["sd"].map(lambda sd: "" if pd.isna(sd) else f" ± {sd:.3f}")
             bits = rows["bits"].map("{:.3f}".format) + spread
             shown[f"Brown, {alphabet} alphabet (k = {k:,})"] = bits.set_axis(rows["method"])
         yield f"code-length-{sample}", markdown(shown)

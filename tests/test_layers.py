@@ -27,6 +27,6 @@ def test_imports_run_one_way():
             path.read_text("utf-8"),
         )
         dotted = re.findall(r"from mlsopt\.(\w+)", source)
-        plain = re.findall(r"\w+", " ".join(re.findall(r"from mlsopt import (.*)", source)))
+        plain = re.findall(r"\w+", " ".join(re.findall(r"(?m)^ *from mlsopt import (.*)", source)))
         for used in dotted + plain:
             assert LAYERS.index(used) <= LAYERS.index(own), f"{path.name} imports {used}"

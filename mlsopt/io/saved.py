@@ -104,9 +104,9 @@ def _from_rows(rows: list[list[str]], escaped: bool) -> Estimate:
     def parsed(cells: list[str], parse: Callable[[str], Any]) -> list[Any]:
         return list(map({cell: parse(cell) for cell in set(cells)}.__getitem__, cells))
 
-    counts, sizes = (parsed(c, lambda s: int(s.strip().removesuffix(".0"))) for c in (n, sizes))
+    counts, copies = (parsed(c, lambda s: int(s.strip().removesuffix(".0"))) for c in (n, sizes))
     return _from_columns(
-        labels, counts, parsed(p, lambda s: float(s.replace(",", "."))), sizes, "saved"
+        labels, counts, parsed(p, lambda s: float(s.replace(",", "."))), copies, "saved"
     )
 
 
