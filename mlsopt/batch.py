@@ -16,6 +16,7 @@ from mlsopt.mls import exact
 from mlsopt.mls.box import Box
 from mlsopt.mls.polytope import check_tightness
 from mlsopt.mls.problem import SMALLEST_SEEN_WEIGHT
+from mlsopt.progress import progress
 from mlsopt.references import SHAPES, align_ranks
 from mlsopt.result import Estimate
 from mlsopt.spectrum import Spectrum
@@ -38,6 +39,7 @@ class Estimates(Mapping[Hashable, Estimate]):
     full_p: Floats
     method: str
     notes: tuple[tuple[str, ...], ...]
+    singles: Mapping[int, Estimate]  # the rows that were fitted one by one
 
     @property
     def p(self) -> Floats:
@@ -57,9 +59,12 @@ class Estimates(Mapping[Hashable, Estimate]):
         return mass
 
     def to_frame(self) -> "pd.DataFrame":
+        """Each row sums to 1: a last column with an empty name has the unlisted symbols' total."""
         import pandas as pd
 
-        return pd.DataFrame(self.p, index=list(self.samples), columns=list(self.labels))
+        labels = [*self.labels, *[""] * bool(self.alphabet.unlisted)]
+        masses = self.full_p * self.alphabet.full_multiplicity
+        return pd.DataFrame(masses, index=list(self.samples), columns=labels)
 
     @cached_property
     def _row_of(self) -> dict[Hashable, int]:
@@ -69,6 +74,8 @@ class Estimates(Mapping[Hashable, Estimate]):
         if sample not in self._row_of:
             raise UnknownLabelError(sample)
         row = self._row_of[sample]
+        if row in self.singles:
+            return self.singles[row]
         counts = self.alphabet.with_counts(self.full_n[row, : self.alphabet.n.size])
         return Estimate(counts, self.full_p[row], self.method, self.notes[row])
 
@@ -96,8 +103,9 @@ def estimate_many(
     """
     samples, pooled, n = _as_table(table)
     reference = options.get("reference")
-    by_sample = isinstance(reference, np.ndarray | list) and np.ndim(reference) == 2
-    if by_sample and np.shape(options["reference"]) != n.shape:
+    rows_given = reference if isinstance(reference, list | np.ndarray) else []
+    by_sample = np.ndim(rows_given[:1]) == 2
+    if by_sample and [np.shape(row) for row in rows_given] != [n.shape[1:]] * len(n):
         raise InputError(f"a reference for each sample must have the table's shape, {n.shape}")
     if options.get("prior_rank") is not None:
         alphabet = align_ranks(pooled, options["prior_rank"], alphabet_size)[0]
@@ -110,6 +118,8 @@ def estimate_many(
     if method == "mls" and options.get("constraints") is None:
         options.setdefault("solver", "exact")
 
+    singles: dict[int, Estimate] = {}
+
     def one_by_one(block: Ints, rows: slice) -> tuple[Floats, Notes]:
         fits = []
         for row, counts in enumerate(block[:, : alphabet.n.size], rows.start):
@@ -118,18 +128,19 @@ def estimate_many(
                 fits.append(api.estimate(alphabet.with_counts(counts), method, **options | own))
             except MlsoptError as error:
                 raise type(error)(f"sample {samples[row]!r}: {error}") from error
+        singles.update(enumerate(fits, rows.start))
         return np.array([fit.full_p for fit in fits]), [fit.fallbacks for fit in fits]
 
     at_once = _vectorised(method, alphabet, options, by_sample) or one_by_one
     p, notes, height = np.empty(n.shape), [], max(exact.BLOCK // n.shape[1], 1)
-    for start in range(0, len(n), height):
+    for start in progress(range(0, len(n), height)):
         rows = slice(start, start + height)
         try:
             p[rows], block_notes = at_once(n[rows], rows)
         except InputError:  # the single call names the sample and the cause, or copes
             p[rows], block_notes = one_by_one(n[rows], rows)
         notes += block_notes
-    return Estimates(alphabet, samples, n, read_only(p), method, tuple(notes))
+    return Estimates(alphabet, samples, n, read_only(p), method, tuple(notes), singles)
 
 
 def _vectorised(

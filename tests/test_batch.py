@@ -53,6 +53,11 @@ def test_references_shared_and_by_sample():
     close(estimate_many(TABLE, reference=weights).p, expected, 1e-11)
 
 
+def test_nothing_of_the_result_is_lost():
+    close(estimate_many(TABLE, alphabet_size=99).to_frame().sum(axis=1), 1, 1e-12)
+    assert estimate_many(TABLE[:2], "empirical-bayes")[1].interval().upper.shape == (12,)
+
+
 def test_labels_from_a_frame_or_a_mapping():
     frame = pd.DataFrame({"oak": [3, 0], "elm": [1, 2]}, index=["north", "south"])
     for table in (frame, {"north": {"oak": 3, "elm": 1}, "south": {"elm": 2}}):

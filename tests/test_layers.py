@@ -2,7 +2,17 @@ import re
 from pathlib import Path
 
 LAYERS = [
-    *("errors", "arrays", "spectrum", "counts", "result", "metrics", "references", "mixture"),
+    *(
+        "errors",
+        "progress",
+        "arrays",
+        "spectrum",
+        "counts",
+        "result",
+        "metrics",
+        "references",
+        "mixture",
+    ),
     *(
         "baselines",
         "bayes",

@@ -119,7 +119,9 @@ class EnsembleEstimate(Estimate):
 
     def member(self, index: int) -> Estimate:
         """One member's own estimate."""
-        p = self.ensemble.average(np.eye(1, self.weights.size, range(self.weights.size)[index])[0])
+        if whole_number(index, "index", 0) >= self.weights.size:
+            raise InputError(f"there are only {self.weights.size:,} members")
+        p = self.ensemble.average(np.eye(1, self.weights.size, int(index))[0])
         return Estimate(self.counts, p, f"ensemble member {index}", self.ensemble.notes)
 
     def reweighted(
@@ -130,9 +132,13 @@ class EnsembleEstimate(Estimate):
     ) -> "EnsembleEstimate":
         """The same members, or some of them, under other weights."""
         everyone = np.arange(self.weights.size)
-        chosen = everyone if members is None else np.intersect1d(everyone, list(members))
+        chosen = (
+            everyone
+            if members is None
+            else np.intersect1d(everyone, list(members) if np.iterable(members) else [])
+        )
         if not chosen.size:
-            raise InputError(f"members must be numbers from 0 to {everyone.size - 1}")
+            raise InputError(f"members must be a list of numbers from 0 to {everyone.size - 1}")
         return self.ensemble.weigh(weights, stacking, chosen)
 
     def facts(self) -> dict[str, str]:

@@ -90,7 +90,10 @@ class Posterior(Estimate):
         return Interval(lower, upper)
 
     def unseen_mass_interval(self, level: float = 0.9) -> Interval[float]:
-        """A beta interval with Esty's variance (N_1 + 2 N_2) / N^2, both taken from the fit."""
+        """A beta interval with Esty's variance (N_1 + 2 N_2) / N^2, both taken from the fit.
+
+        It is stretched to hold the one round N_1 / N, which does not depend on the alphabet size.
+        """
         from scipy.special import betaincinv
 
         tail, mass, unseen = _tail(level), self.unseen_mass, self.counts.full_n == 0
@@ -100,7 +103,10 @@ class Posterior(Estimate):
         chance = row_mass**2 @ (self.rates.relative_square() / self.rates.m)[unseen]
         rest = max(1 - mass, 1e-12)
         size = max(1 / (chance / (mass * rest) + 1 / self.counts.total), 1)
-        return Interval(*betaincinv(size * mass, size * rest, [tail, 1 - tail]).tolist())
+        turing = self.counts.spectrum.size_above()[0] / self.counts.total
+        centres = np.array([[mass], [turing if 0 < turing < 1 else mass]])
+        ends = betaincinv(size * centres, size * np.maximum(1 - centres, 1e-12), [tail, 1 - tail])
+        return Interval(float(ends.min()), float(ends.max()))
 
     def facts(self) -> dict[str, str]:
         return super().facts() | ({"side info": f"weight {self.trust:.2f}"} if self.trust else {})

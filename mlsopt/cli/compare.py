@@ -28,7 +28,10 @@ def demo() -> None:
 @options.alphabet_size
 @click.option("--seed", type=click.IntRange(0), default=0, help="For the split, without TEST.")
 def compare(train: str, test: str | None, alphabet_size: Any, seed: int, **flags: Any) -> None:
-    """Every method's held-out code length. Without TEST, a fifth of TRAIN is held out."""
+    """Every method's held-out code length. Without TEST, a fifth of TRAIN is held out.
+
+    Unless the counts list zeros or you give its size, the alphabet is the Chao1 estimate.
+    """
     from mlsopt.studies import held_out
 
     reference = options.pop_reference(flags)
@@ -37,11 +40,15 @@ def compare(train: str, test: str | None, alphabet_size: Any, seed: int, **flags
         samples = held_out.split(counts, int(TRAIN_SHARE * counts.total), seed)
     else:
         samples = counts, mlsopt.read_counts(test, **options.given(flags))
-    _report(*samples, alphabet_size, reference)
+    _report(*samples, alphabet_size, reference, is_open=bool(counts.n.all()))
 
 
 def _report(
-    train: "mlsopt.Counts", test: "mlsopt.Counts", size: Any, reference: dict[str, Any]
+    train: "mlsopt.Counts",
+    test: "mlsopt.Counts",
+    size: Any,
+    reference: dict[str, Any],
+    is_open: bool = False,
 ) -> None:
     from mlsopt.studies import held_out
 
@@ -50,6 +57,8 @@ def _report(
         methods["mls (your reference)"] = reference
         methods["empirical-bayes (your reference)"] = reference | {"method": "empirical-bayes"}
     train = held_out.joint_alphabet(train, test, reference.get("reference"), size)
+    if is_open and size is None:
+        train = held_out.with_room_for_more(train, test)
     scores = held_out.compare(train, test, methods=methods)
     novel = test.n[train.n[[train.row_of[label] for label in test.labels]] == 0].sum()
     width = max(len(score.method) for score in scores)

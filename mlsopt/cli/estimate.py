@@ -8,6 +8,7 @@ import click
 import mlsopt
 from mlsopt.cli import options
 from mlsopt.errors import InputError
+from mlsopt.progress import progress
 
 METHOD_OPTIONS = ("alphabet_size", "method", "solver", "tightness", "beta", "size", "seed")
 
@@ -57,7 +58,7 @@ def estimate(
             )
         table = mlsopt.read_samples(file, samples, **reading)
         result = fits = {
-            name: mlsopt.estimate(counts, **keywords) for name, counts in table.items()
+            name: mlsopt.estimate(counts, **keywords) for name, counts in progress(table.items())
         }
         summary = "\n\n".join(f"{name}\n{one.summary()}" for name, one in fits.items())
     if output in (None, "-"):

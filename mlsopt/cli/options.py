@@ -103,7 +103,12 @@ def pop_reference(options: dict[str, Any]) -> dict[str, Any]:
         try:
             reference = mlsopt.read_reference(name, format, column=column, lowercase=fold, **shared)
         except InputError as error:
-            raise InputError(re.sub("--(format|column)", r"--reference-\1", str(error))) from error
+            message = re.sub("--(format|column)", r"--reference-\1", str(error))
+            if re.search("--(header|label|row|sheet|delimiter)", message):
+                message += (
+                    " (a reference takes only --reference-* flags, or save it as a plain list)"
+                )
+            raise InputError(message) from error
     elif format or column:
         raise InputError("--reference-format and --reference-column need --reference FILE")
     return given({"reference": reference, "reference_unlisted": unlisted})

@@ -19,26 +19,35 @@ SNIFFED_LINES = 200
 ENDS_IN_GROUPED_NUMBER = re.compile(r"\s\d{1,3}(,\d{3})+\s*$")
 
 
-def split(source: Source, delimiter: str | None, sheet: str | None) -> tuple[Rows, str | None]:
+def split(
+    source: Source, delimiter: str | None, sheet: str | None, thousands: str | None
+) -> tuple[Rows, str | None]:
     """The rows, and the delimiter that separated their cells."""
     if source.is_workbook:
         return _sheet_rows(source.sheets, sheet), None
     check_size(len(source.data), MOST_TABLE_BYTES)
     lines = source.text.split("\n")
-    delimiter = DELIMITERS.get(delimiter, delimiter) if delimiter else _likeliest_delimiter(lines)
+    delimiter = (
+        DELIMITERS.get(delimiter, delimiter)
+        if delimiter
+        else _likeliest_delimiter(lines, thousands)
+    )
     if len(delimiter) != 1 or delimiter in '"\r\n':
         raise InputError(f"--delimiter must be one character or one of {', '.join(DELIMITERS)}")
     with collector_paused():
         return _split_lines(lines, delimiter), delimiter
 
 
-def _likeliest_delimiter(lines: list[str]) -> str:
+def _likeliest_delimiter(lines: list[str], thousands: str | None) -> str:
     """The one under which most lines have a number, and the same number of cells."""
     spaced = lines[:: max(len(lines) // SNIFFED_LINES, 1)]
     sample = [line for line in spaced if line.strip()] or [line for line in lines if line.strip()]
 
     def regular_lines(delimiter: str) -> int:
-        if delimiter == "," and all(ENDS_IN_GROUPED_NUMBER.search(s) for s in sample if "," in s):
+        lead = " " * (thousands == ",")  # then a line may be one number
+        if delimiter == "," and all(
+            ENDS_IN_GROUPED_NUMBER.search(lead + s) for s in sample if "," in s
+        ):
             return 0
         rows = [row for row in _split_lines(sample, delimiter) if any(map(is_number, row))]
         if delimiter == " ":

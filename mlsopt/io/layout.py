@@ -16,7 +16,7 @@ from mlsopt.io import numbers
 from mlsopt.io.table import Table, find
 
 IDENTIFIER = re.compile(r"^$|^#|(^|[\W_])id$", re.IGNORECASE)
-TOTAL = re.compile(r"(grand |row )?(totals?|sum):?", re.IGNORECASE)
+TOTAL = re.compile(r"(grand |row )?(totals?\b.*|sum:?|all)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -54,9 +54,13 @@ class Layout:
         if len(candidates) > 1:
             raise InputError(
                 f"several columns hold numbers: {table.names(candidates)}; choose one with "
-                "--column, or a row with --row, or take every sample with --samples"
+                "--column, or a row with --row, or estimate them all with --samples"
             )
-        return candidates[0] if candidates else table.numeric[-1]
+        if not candidates:
+            raise InputError(
+                "the only numbers seem to name the rows; if they are counts, say --column 1"
+            )
+        return candidates[0]
 
     def labels(self, counted: Sequence[int]) -> tuple[list[str], tuple[str, ...]]:
         """The name of each row, and a note if there was a choice of columns."""
@@ -146,11 +150,10 @@ class Layout:
             return 0 if others == [0] else None
         if len(text) == 1:
             return text[0]
-        for column in text:
-            if len(set(table.columns[column]) - {""}) == len(table.lines):
-                return column
+        if len(set(table.columns[text[0]]) - {""}) == len(table.lines):
+            return text[0]
         raise InputError(
-            f"each of the columns {table.names(text)} repeats a value; choose the one that names "
+            f"the columns {table.names(text)} hold text; choose the one that names "
             "the symbols with --label, or make every row a symbol with --label none"
         )
 
@@ -184,7 +187,12 @@ class Layout:
 
 
 def _counts(labels: list[str], notes: tuple[str, ...], values: NDArray[Any]) -> Counts:
-    if len(labels) > 2 and TOTAL.fullmatch(labels[-1]) and values[-1] == np.sum(values[:-1]):
-        notes += (f"The last entry, {labels[-1]!r}, is the sum of the others and was left out.",)
-        labels, values = labels[:-1], values[:-1]
+    for edge, rest in ((-1, slice(-1)), (0, slice(1, None))):
+        if (
+            len(labels) > 2
+            and TOTAL.fullmatch(labels[edge])
+            and 0 < values[edge] == values[rest].sum()
+        ):
+            notes += (f"The entry {labels[edge]!r} is the sum of the others, and was left out.",)
+            labels, values = labels[rest], values[rest]
     return Counts.from_pairs(labels, values).with_notes(*notes)

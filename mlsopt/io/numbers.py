@@ -48,7 +48,10 @@ def parse(
 
 def _value(cell: str, thousands: str | None, whole: bool, has_decimals: bool) -> float:
     if not is_number(cell):
-        raise InputError("is not a number; write 0 for a symbol that was not seen")
+        raise InputError(
+            "is not a number; write 0 for a symbol that was not seen, "
+            "or say --header if this is a header below titles"
+        )
     if thousands is None and EITHER_MARK.fullmatch(cell) and not (has_decimals and "." in cell):
         raise InputError(
             "is ambiguous: name the mark that groups thousands with --thousands , or --thousands ."

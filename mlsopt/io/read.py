@@ -11,51 +11,33 @@ from mlsopt.errors import InputError
 from mlsopt.io import cells, saved
 from mlsopt.io.files import PathLike, Source, collector_paused, opened
 from mlsopt.io.layout import Layout
-from mlsopt.io.table import table_of
+from mlsopt.io.table import Table, table_of
 from mlsopt.result import Estimate
 
 FORMATS = ("counts", "histogram", "text")
-NAMED_BY_YEAR = re.compile(
-    r"(species|taxon|word|symbol|label|name|term) (19|20)\d\d", re.IGNORECASE
-)
+LABEL_HEADING = re.compile(r"\b(species|taxon|word|symbol|label|name|term)\b", re.IGNORECASE)
 
 
-def read_counts(
-    path: PathLike,
-    format: str | None = None,
-    *,
-    column: str | int | None = None,
-    row: str | int | None = None,
-    lowercase: bool = False,
-    encoding: str | None = None,
-    **table_options: Any,
-) -> Counts:
+def read_counts(path: PathLike, format: str | None = None, **options: Any) -> Counts:
     """Read one sample from a file, which may be gzip or .xlsx, or from standard input ("-").
 
     `format` is "counts" (labelled, or a bare column), "histogram" or "text". It can be left out
     for counts that are not ambiguous. `column` or `row` picks a sample from a wide table, by name
-    or by number from 1. The table options are `label`, `header`, `delimiter`, `thousands` and
-    `sheet`; each keyword is also a flag of `mlsopt estimate`. Labels are always strings.
+    or by number from 1. The other options are `label`, `header`, `delimiter`, `thousands`, `sheet`,
+    `lowercase` and `encoding`; each is also a flag of `mlsopt estimate`. Labels are strings.
     """
-    with opened(path, encoding) as source, collector_paused():
-        counts = _read(source, format, column, row, lowercase, False, table_options)
+    with opened(path, options.pop("encoding", None)) as source, collector_paused():
+        counts = _read(source, format, False, **options)
     assert not isinstance(counts, dict)
     return counts.counts if isinstance(counts, Estimate) else counts
 
 
 def read_reference(
-    path: PathLike,
-    format: str | None = None,
-    *,
-    column: str | int | None = None,
-    row: str | int | None = None,
-    lowercase: bool = False,
-    encoding: str | None = None,
-    **table_options: Any,
+    path: PathLike, format: str | None = None, **options: Any
 ) -> Estimate | Counts | dict[str, float]:
     """Read a saved estimate, other data (whole numbers, or text), or weights (any fractions)."""
-    with opened(path, encoding) as source:
-        return _read(source, format, column, row, lowercase, True, table_options)
+    with opened(path, options.pop("encoding", None)) as source, collector_paused():
+        return _read(source, format, True, **options)
 
 
 def read_samples(
@@ -93,6 +75,8 @@ def stream_sentences(
 def read_ranking(path: PathLike, encoding: str | None = None) -> dict[str, int]:
     """Ranks from a list of symbols, one a line and likeliest first. Repeats are passed over."""
     with opened(path, encoding) as source:
+        if source.is_workbook or "\t" in source.text.strip():
+            raise InputError("a ranking is a plain list with one symbol a line, not a table")
         symbols = dict.fromkeys(filter(None, map(str.strip, source.text.split("\n"))))
         return {symbol: rank for rank, symbol in enumerate(symbols, 1)}
 
@@ -107,11 +91,12 @@ def _sentences(source: Source, lowercase: bool) -> Iterator[list[str]]:
 def _read(
     source: Source,
     format: str | None,
-    column: str | int | None,
-    row: str | int | None,
-    lowercase: bool,
     weights_allowed: bool,
-    table_options: dict[str, Any],
+    /,
+    column: str | int | None = None,
+    row: str | int | None = None,
+    lowercase: bool = False,
+    **table_options: Any,
 ) -> Estimate | Counts | dict[str, float]:
     if format not in (None, *FORMATS):
         raise InputError(f"the format must be one of {', '.join(FORMATS)}, not {format!r}")
@@ -156,7 +141,7 @@ def _layout(
         raise InputError(f"there is no option {next(iter(unknown))!r}")
     if thousands not in (None, ",", "."):
         raise InputError(f"--thousands must be a comma or a full stop, not {thousands!r}")
-    rows, delimiter = cells.split(source, delimiter, sheet)
+    rows, delimiter = cells.split(source, delimiter, sheet, thousands)
     table = table_of(rows, delimiter, header)
     if header is None and table.header is None:
         top = [cells[0].strip() for cells in table.columns]
@@ -165,11 +150,17 @@ def _layout(
         )
         if is_named:
             table = table_of(rows, delimiter, True)
-        elif NAMED_BY_YEAR.fullmatch(" ".join(top)) or (
-            is_wide and len(top) > 2 and table.numeric[1:]
-        ):
+        elif _may_be_headed_by_a_year(table) or (is_wide and len(top) > 2 and table.numeric[1:]):
             raise InputError(
                 f"line {table.lines[0]} could be counts or samples' names; "
                 "say --header or --no-header"
             )
     return Layout(table, label, thousands)
+
+
+def _may_be_headed_by_a_year(table: Table) -> bool:
+    first, *others = table.columns[-1]
+    if len(table.numeric) == len(table.columns) or not re.fullmatch(r"(19|20)\d\d", first.strip()):
+        return False
+    is_outsize = int(first) > 2 * sum(int(cell) for cell in others if cell.isdecimal())
+    return is_outsize or LABEL_HEADING.search(table.columns[0][0]) is not None

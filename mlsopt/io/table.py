@@ -53,16 +53,15 @@ def find(name: str, names: Sequence[str], size: int, flag: str) -> int:
 def table_of(rows: Rows, delimiter: str | None, has_header: bool | None) -> Table:
     filled = [at for at, row in enumerate(rows) if row and (row[0] > " " or "".join(row).strip())]
     if delimiter == " ":
-        rows = _join_words_of_labels(rows, filled)
+        rows = _join_words_of_labels(rows, filled, has_header)
     width, numeric = _shape([rows[at] for at in _spaced(filled)])
 
     def is_data(row: list[str]) -> bool:
         numbers = (is_number(row[c]) for c in (numeric if width > 2 else numeric[-1:]))
         return _fits(row, width) and not _is_comment(row) and any(numbers)
 
-    # A title may end in a year. It is told from data by the empty line and the header after it.
-    has_title = filled[1:2] > [filled[0] + 1] and not any(map(is_number, rows[filled[1]]))
-    first = next((i for i, at in enumerate(filled) if i >= has_title and is_data(rows[at])), None)
+    titles = _numbered_titles(rows, filled, numeric[-1], has_header)
+    first = next((i for i, at in enumerate(filled) if i >= titles and is_data(rows[at])), None)
     first = 0 if first is None and is_data(rows[filled[0]]) else first
     if first is None:
         raise InputError(f"no row holds a count; {NOT_A_TABLE}")
@@ -82,7 +81,7 @@ def table_of(rows: Rows, delimiter: str | None, has_header: bool | None) -> Tabl
         ):
             raise InputError(
                 f"line {at + 1} ({' '.join(rows[at])[:60]!r}) could be a title or a row with a bad "
-                "count; mend it, or start it with '# '"
+                "count; mend it, start a title with '# ', or say --no-header"
             )
 
     skipped = [at for at in before if at != header_at] + _footer(body, rows)
@@ -100,6 +99,23 @@ def table_of(rows: Rows, delimiter: str | None, has_header: bool | None) -> Tabl
         data = [_to_width(rows[at], at + 1, width, numeric) for at in body]
     columns: list[Sequence[str]] = [[row[c] for row in data] for c in range(width)]
     return _without_blank_columns(header, columns, [at + 1 for at in body], numeric, notes)
+
+
+def _numbered_titles(rows: Rows, filled: list[int], column: int, has_header: bool | None) -> int:
+    """How many lines at the top are titles although they hold numbers, such as "Year, 2024".
+
+    They are told from data by the header after them: past an empty line, or on the user's word.
+    """
+    for i, at in enumerate(filled[:10]):
+        is_apart = at > filled[0] + i
+        is_heading = not any(map(is_number, rows[at])) and not is_missing(
+            "".join(rows[at][column:])
+        )
+        if is_heading and not _is_comment(rows[at]) and (is_apart or has_header):
+            return i
+        if is_apart and not has_header:
+            break
+    return 0
 
 
 def _spaced(items: list[int]) -> list[int]:
@@ -133,7 +149,7 @@ def _shape(sample: Rows) -> tuple[int, list[int]]:
     return width, numeric
 
 
-def _join_words_of_labels(rows: Rows, filled: list[int]) -> Rows:
+def _join_words_of_labels(rows: Rows, filled: list[int], has_header: bool | None) -> Rows:
     """Where spaces separate cells and a line has one number at its edge, the rest is its label."""
 
     def comment(row: list[str]) -> bool:
@@ -147,7 +163,7 @@ def _join_words_of_labels(rows: Rows, filled: list[int]) -> Rows:
         wide = [at for at in filled if len(rows[at]) > 2]
         labels = [at for at in wide if not comment(rows[at]) and is_number(rows[at][edge])]
         # One such line at the very top is more likely a title.
-        labels = [] if labels == filled[:1] else labels
+        labels = [] if labels == filled[:1] and has_header is not False else labels
         rows = list(rows)
         for at in labels:
             row = rows[at]

@@ -136,7 +136,7 @@ def _intersection(
 
 def _groups(grouping: Grouping) -> tuple[Labels, list[Any]]:
     """The symbols, and each one's group."""
-    if not isinstance(grouping, tuple | list) or len(grouping) != 2 or np.isscalar(grouping[0]):
+    if not isinstance(grouping, tuple | list) or len(grouping) != 2 or not np.iterable(grouping[0]):
         raise InputError(
             "each grouping must be a pair: every symbol's group, and the groups' totals"
         )

@@ -11,6 +11,7 @@ from mlsopt.ngram import counting, text, tuning
 from mlsopt.ngram.model import LanguageModel
 from mlsopt.ngram.text import Sentences
 from mlsopt.ngram.training import SIZES, Builder, Recipe
+from mlsopt.progress import progress
 
 HIGHEST_ORDER = 5
 REFERENCES = ("fitted", "kneser-ney", "lower-order")
@@ -60,7 +61,7 @@ def fit(
             reference = reference.replace("fitted", "kneser-ney")
             recipes = _recipes(int(order), reference, UNTUNED_TIGHTNESS if is_chosen else tightness)
     builder = Builder(counting.count(stream, int(order), len(numbers)))
-    for recipe in recipes:
+    for recipe in progress(recipes):
         builder.add(recipe)
     return LanguageModel(numbers, tuple(builder.levels), tuple(recipes), (*notes, *builder.notes))
 

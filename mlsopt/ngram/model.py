@@ -112,6 +112,8 @@ def load_arpa(path: PathLike) -> LanguageModel:
 
 def compare(models: Mapping[str, LanguageModel], sentences: Sentences) -> dict[str, Score]:
     """Score every model on one vocabulary: all the words that any of them knows."""
+    if not isinstance(models, Mapping):
+        raise InputError("models must be a mapping from names to models")
     lines = text.tokens_of(sentences, "sentences")
     words = list(chain.from_iterable(model.numbers for model in models.values()))
     return {name: model.evaluate(lines, words) for name, model in models.items()}

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import chain, count, repeat
+from functools import cache
+from itertools import chain, count
 from typing import TypeAlias, TypeVar
 
 import numpy as np
@@ -27,7 +28,9 @@ def learn(sentences: Sentences, vocabulary: Iterable[str] | None) -> tuple[dict[
     """Number the words, all of them or a given vocabulary's, and encode the sentences."""
     if vocabulary is not None:
         given = tokens_of(vocabulary, "the vocabulary")
-        ordered = sorted(given, key=str) if isinstance(vocabulary, set | frozenset) else given
+        if not all(isinstance(word, str) for word in given):
+            raise InputError("the vocabulary must be a flat list of strings")
+        ordered = sorted(given) if isinstance(vocabulary, set | frozenset) else given
         numbers = dict(zip(dict.fromkeys([*MARKERS, *ordered]), count()))
         stream = encode(sentences, numbers)
     else:
@@ -41,7 +44,13 @@ def learn(sentences: Sentences, vocabulary: Iterable[str] | None) -> tuple[dict[
 
 def encode(sentences: Sentences, numbers: Mapping[str, int]) -> Ints:
     """Each sentence as <s>, its words and </s>. A word without a number is <unk>."""
-    return _stream(sentences, lambda words: map(numbers.get, words, repeat(UNKNOWN)))
+
+    def number(word: str) -> int:
+        if not isinstance(word, str):
+            raise InputError(f"tokens must be strings, not {word!r}")
+        return numbers.get(word, UNKNOWN)
+
+    return _stream(sentences, lambda words: map(cache(number), words))
 
 
 def _stream(sentences: Sentences, number: Callable[[Iterable[str]], Iterable[int]]) -> Ints:

@@ -11,6 +11,7 @@ from mlsopt.ngram.levels import Level, contexts_along, find
 from mlsopt.ngram.smoothing import Rows
 from mlsopt.ngram.text import START
 from mlsopt.ngram.training import SIZES, Builder, Recipe
+from mlsopt.progress import progress
 
 GRID = (0.001, 0.03, 0.07, 0.12, 0.2, 0.3, 0.45, 0.65, 1.0)
 FEWEST_HELD_OUT, MOST_HELD_OUT = 1_000, 200_000  # tokens
@@ -35,10 +36,17 @@ class HeldOut:
 
 
 def split(stream: Ints) -> tuple[Ints, Ints] | None:
-    """Hold out every tenth sentence, or fewer of a long text; None if that is too little."""
-    every = max(10, stream.size // MOST_HELD_OUT)
-    is_held = np.cumsum(stream == START) % every == every // 2
-    return (stream[~is_held], stream[is_held]) if is_held.sum() >= FEWEST_HELD_OUT else None
+    """Hold out a tenth of the sentences, or fewer of a long text; None if that is too little.
+
+    They are chosen by content. A copy left in the training part would reward memorising.
+    """
+    starts = np.flatnonzero(stream == START)
+    lengths = np.diff(starts, append=stream.size)
+    codes = np.random.default_rng(0).integers(2**32, size=stream.max() + 1)[stream]
+    digests = np.add.reduceat(codes, starts)
+    is_held = np.repeat(digests % max(10, stream.size // MOST_HELD_OUT) == 0, lengths)
+    is_enough = FEWEST_HELD_OUT <= is_held.sum() <= stream.size / 2
+    return (stream[~is_held], stream[is_held]) if is_enough else None
 
 
 def tune(
@@ -54,7 +62,7 @@ def tune(
     above = _seen_from_above(draft.levels, contexts, word)
 
     builder, lower_p, tuned = Builder(tables), np.zeros(word.size), []
-    for recipe, context, (own, backoff) in zip(recipes, contexts, above, strict=True):
+    for recipe, context, (own, backoff) in zip(progress(recipes), contexts, above, strict=True):
         rows, sample = builder.rows(recipe), HeldOut(context, word, lower_p, own, backoff)
         if recipe.reference == "fitted" and rows.n.size:
             recipe = replace(recipe, weights=_fit_discounts(rows, builder, sample))

@@ -30,7 +30,11 @@ def simplex(labels: Labels | None = None, ax: Axes | None = None) -> TernaryAxes
     for axis, name in zip((ax.taxis, ax.laxis, ax.raxis), names, strict=True):
         if is_named or not axis.get_label_text():
             axis.set_label_text(name)
-        axis.set_label_rotation_mode("horizontal")
+    for axis in (ax.taxis, ax.laxis, ax.raxis):
+        # A long name at a corner would squeeze the triangle, so it goes along its own scale.
+        is_long = any(len(each.get_label_text()) > 9 for each in (ax.taxis, ax.laxis, ax.raxis))
+        axis.set_label_position("tick1" if is_long else "corner")
+        axis.set_label_rotation_mode("axis" if is_long else "horizontal")
         axis.set_tick_params(labelsize="small", labelrotation="horizontal")
     return ax
 

@@ -9,8 +9,8 @@ import pandas as pd
 
 from mlsopt.counts import Counts
 from mlsopt.errors import InputError
+from mlsopt.progress import progress
 from mlsopt.studies import held_out
-from mlsopt.studies.journal import progress
 from mlsopt.studies.plan import Plan, Tables
 
 SMALL_SAMPLES = 10

@@ -11,6 +11,7 @@ from mlsopt.counts import AlphabetSize, Counts
 from mlsopt.errors import InputError, TooLargeError
 from mlsopt.methods import METHODS
 from mlsopt.metrics import code_length
+from mlsopt.progress import progress
 
 MOST_TOKENS_TO_SPLIT = 10**9 - 1  # NumPy's limit for drawing without replacement
 
@@ -57,6 +58,17 @@ def joint_alphabet(
     return train.with_alphabet_size(alphabet_size)
 
 
+def with_room_for_more(train: Counts, test: Counts) -> Counts:
+    """Add the symbols that Chao1 infers from both samples, whose rows `train` must already have.
+
+    Without them every unseen symbol occurs in the test sample, which flatters generous methods.
+    """
+    pooled = train.n.copy()
+    pooled[[train.row_of[label] for label in test.labels]] += test.n
+    wider = train.with_counts(pooled).with_alphabet_size("chao1")
+    return wider.with_counts(train.n)
+
+
 def compare(
     train: Counts,
     test: Counts,
@@ -69,7 +81,7 @@ def compare(
     """
     train = joint_alphabet(train, test, None, alphabet_size)
     scores = []
-    for name, options in (methods or contenders()).items():
+    for name, options in progress((methods or contenders()).items()):
         try:
             fit = estimate(train, **options)
             scores.append(Score(name, code_length(fit, test), fit.unseen_mass, fit.fallbacks))

@@ -1,22 +1,13 @@
-"""What long studies share: a progress bar, and finished work that survives an interrupt."""
+"""Finished work that survives an interrupt."""
 
 import json
-from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, TypeAlias, TypeVar
-
-from tqdm import tqdm
+from typing import Any, TypeAlias
 
 from mlsopt.errors import InputError
 from mlsopt.io.files import PathLike
 
 Row: TypeAlias = dict[str, Any]
-Item = TypeVar("Item")
-
-
-def progress(items: Iterable[Item], total: int | None = None, done: int = 0) -> Iterable[Item]:
-    """Show a bar on a terminal, and nowhere else."""
-    return tqdm(items, total=total, initial=done, disable=None, leave=False, delay=0.5)
 
 
 class Journal:

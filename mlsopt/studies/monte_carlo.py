@@ -4,6 +4,7 @@ import inspect
 import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any, TypeAlias
 
 import joblib
@@ -12,14 +13,15 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from mlsopt.api import estimate
-from mlsopt.arrays import Floats, check_non_negative, labelled_values, whole_number
+from mlsopt.arrays import Floats, Ints, Labels, check_non_negative, labelled_values, whole_number
 from mlsopt.baselines import natural_oracle
 from mlsopt.counts import Counts
 from mlsopt.errors import InputError, SolverError
 from mlsopt.io.files import PathLike
 from mlsopt.metrics import kl
+from mlsopt.progress import progress
 from mlsopt.result import Estimate
-from mlsopt.studies.journal import Journal, Row, progress
+from mlsopt.studies.journal import Journal, Row
 from mlsopt.studies.targets import Target
 
 # A method's name, keywords of `estimate`, or a function of the counts.
@@ -75,6 +77,8 @@ def monte_carlo(
     """
     methods = dict(methods) if isinstance(methods, Mapping) else {name: name for name in methods}
     measures, seed = dict(measures or {}), whole_number(seed, "seed", 0)
+    if not isinstance(sizes, Iterable) or jobs == 0 or not all(isinstance(t, str) for t in targets):
+        raise InputError("targets need names that are strings, sizes a list, and jobs not 0")
     sizes = [whole_number(size, "a sample size", 0) for size in sizes]
     tasks = [
         (name, size, replicate)
@@ -107,7 +111,8 @@ def _replicate(
     labels, weights = labelled_values(target(rng) if callable(target) else target, name)
     if not check_non_negative(weights, labels, name):
         raise InputError(f"the target {name!r} is zero everywhere")
-    truth = rng.permutation(weights / weights.sum())
+    order = rng.permutation(weights.size)
+    truth = (weights / weights.sum())[order]
     truth.flags.writeable = False
     counts = Counts(rng.multinomial(size, truth))
     rank = np.empty(truth.size)
@@ -121,7 +126,7 @@ def _replicate(
         for label, method in methods.items():
             row: Row = {"target": name, "n": size, "method": label, "replicate": replicate}
             try:
-                fits = _fit(method, counts, extras)
+                fits = _fit(_shuffled(method, labels, order), counts, extras)
             except SolverError as error:
                 rows.append(row | {"fallback": False, "error": str(error), "kl": np.nan})
                 continue
@@ -134,6 +139,20 @@ def _replicate(
                     | {key: float(measure(fit, truth)) for key, measure in measures.items()}
                 )
     return rows
+
+
+def _shuffled(method: Method, labels: Labels, order: Ints) -> Method:
+    """A reference or ranking is given for the target's symbols, so it moves with them."""
+    if not isinstance(method, Mapping):
+        return method
+    options = dict(method)
+    for key in ("reference", "prior_rank"):
+        if options.get(key) is not None and not isinstance(options[key], str):
+            given = dict(zip(*labelled_values(options[key], key), strict=True))
+            if given.keys() != set(labels):
+                raise InputError(f"a method's {key} must cover exactly the target's symbols")
+            options[key] = np.array([given[label] for label in labels])[order]
+    return options
 
 
 def _fit(method: Method, counts: Counts, extras: dict[str, Any]) -> Any:
@@ -160,5 +179,8 @@ def _fingerprint(setting: Any) -> str:
         setting = _fingerprint([setting.func, setting.args, setting.keywords])
     elif inspect.isfunction(setting):
         constants = [each for each in setting.__code__.co_consts if not inspect.iscode(each)]
+        captured = [cell.cell_contents for cell in setting.__closure__ or ()]
+        captured += setting.__defaults__ or ()
+        constants += [each for each in captured if isinstance(each, str | Real | np.ndarray)]
         setting = setting.__qualname__, setting.__code__.co_names, constants
     return str(joblib.hash(setting))

@@ -6,8 +6,9 @@ from typing import Any
 import pandas as pd
 
 from mlsopt import ngram
+from mlsopt.progress import progress
 from mlsopt.studies.code_length import every_tenth
-from mlsopt.studies.journal import Row, progress
+from mlsopt.studies.journal import Row
 from mlsopt.studies.plan import Plan, Tables
 
 VARIANTS: dict[str, dict[str, Any]] = {

@@ -14,10 +14,11 @@ from mlsopt.arrays import Floats
 from mlsopt.counts import Counts
 from mlsopt.errors import InputError
 from mlsopt.metrics import code_length
+from mlsopt.progress import progress
 from mlsopt.result import Estimate
 from mlsopt.studies import held_out, targets
 from mlsopt.studies.code_length import every_tenth
-from mlsopt.studies.journal import Row, progress
+from mlsopt.studies.journal import Row
 from mlsopt.studies.monte_carlo import Method
 from mlsopt.studies.plan import Plan, Tables
 

@@ -16,8 +16,9 @@ from mlsopt.methods import resolve_reference
 from mlsopt.mls import conic, solvers
 from mlsopt.mls.polytope import check_tightness
 from mlsopt.mls.problem import Problem
+from mlsopt.progress import progress
 from mlsopt.studies.isolation import Worker
-from mlsopt.studies.journal import Journal, Row, progress
+from mlsopt.studies.journal import Journal, Row
 from mlsopt.studies.plan import Plan, Tables, environment
 from mlsopt.studies.problems import Case, cases, true_projection
 from mlsopt.studies.solver_run import Setting, measure, warm_up

@@ -16,10 +16,11 @@ import pandas as pd
 import mlsopt
 from mlsopt.methods import resolve_reference
 from mlsopt.mls import solvers
+from mlsopt.progress import progress
 from mlsopt.studies import targets, text_workloads, workloads
 from mlsopt.studies.dense_ensemble import dense_ensemble
 from mlsopt.studies.isolation import Worker
-from mlsopt.studies.journal import Row, progress
+from mlsopt.studies.journal import Row
 from mlsopt.studies.plan import Plan, Tables, environment
 from mlsopt.studies.problems import draw, word_law
 from mlsopt.studies.solver_run import warm_up

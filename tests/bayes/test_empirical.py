@@ -44,7 +44,7 @@ def test_intervals_cover():
         symbols.append(np.mean((lower <= truth) & (truth <= upper)))
         unseen.append(least <= truth[n == 0].sum() <= most)
     assert 0.87 < np.mean(symbols) < 0.93
-    assert 0.75 < np.mean(unseen) < 1
+    assert np.mean(unseen) > 0.8
 
 
 @pytest.mark.parametrize(
@@ -69,6 +69,19 @@ def test_good_side_information_is_used_however_it_comes(side):
 def test_a_useless_reference_costs_almost_nothing(seed):
     shuffled = np.random.default_rng(seed).permutation(ZIPF)
     assert kl(ZIPF, bayes(reference=shuffled)) < kl(ZIPF, bayes()) + 0.005
+
+
+def test_unlisted_symbols_have_the_interval_of_listed_zeros():
+    fit = bayes(alphabet_size=4000)
+    close(fit.unlisted_interval(0.8), np.array(fit.interval(0.8))[:, N.argmin()], 1e-9)
+
+
+def test_the_unseen_mass_interval_survives_an_alphabet_that_is_too_small():
+    truth, rng, held = 1 / np.arange(1, 50_001), np.random.default_rng(4), []
+    for n in rng.multinomial(10**5, truth / truth.sum(), 10):
+        least, most = bayes(n[n > 0], alphabet_size="chao1").unseen_mass_interval()
+        held.append(least <= truth[n == 0].sum() / truth.sum() <= most < least + 0.02)
+    assert sum(held) >= 8
 
 
 def test_a_flat_reference_changes_nothing():

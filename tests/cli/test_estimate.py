@@ -1,10 +1,12 @@
 import json
 import subprocess
 import sys
+import time
 
 import pytest
 
 import mlsopt
+from mlsopt.progress import progress
 from tests.oracles import close
 
 WORDS = "the 5\ncat 2\nsat 1\n"
@@ -109,8 +111,17 @@ def test_the_demo_ranks_the_methods(run):
 
 
 def test_compare_scores_on_the_test_file(run, file):
-    out = run("compare", file("a 3\nb 2\n"), file("a 1\nc 1\n", "test.txt"))[1]
+    out = run("compare", file("a 3\nb 2\n"), file("a 1\nc 1\n", "test.txt"), "--alphabet-size", 3)[
+        1
+    ]
     assert ["additive", "2.0000", "0.1250"] in [line.split() for line in out.splitlines()]
+
+
+def test_compare_leaves_room_for_symbols_in_neither_sample(run, file):
+    assert (
+        "Alphabet of 7:" in run("compare", file("a 3\nb 1\nc 1\n"), file("a 1\nd 1\n", "t.txt"))[1]
+    )
+    assert "Alphabet of 4:" in run("compare", file("a 7\nb 1\nc 1\nd 0\n"))[1]
 
 
 def test_importing_loads_nothing_heavy():
@@ -119,3 +130,11 @@ def test_importing_loads_nothing_heavy():
         "print({'cvxpy', 'pandas', 'matplotlib', 'scipy'} & {*sys.modules})"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize("is_terminal", [True, False])
+def test_progress_shows_only_on_a_terminal(is_terminal, capsys, monkeypatch):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: is_terminal)
+    for _ in progress(range(2)):
+        time.sleep(0.6)
+    assert ("2/2" in capsys.readouterr().err) == is_terminal

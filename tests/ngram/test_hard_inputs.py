@@ -60,6 +60,17 @@ def test_undefined_discounts(fit, text, order):
         assert any("discounts undefined" in note for note in lm.notes)
 
 
+def test_repeated_sentences_do_not_mislead_the_tuning():
+    text, test = [*TEXT, *TEXT[1:]], sentences(300, seed=1, words=300)
+    default, baseline = (ngram.fit(text, 3, m).evaluate(test) for m in ("mls", "kneser-ney"))
+    assert default.perplexity_known < baseline.perplexity_known
+
+
+def test_numbers_are_not_tokens():
+    with pytest.raises(InputError, match="strings"):
+        ngram.fit(TEXT[:5]).evaluate([[1, 2]])
+
+
 def test_a_literal_unk_is_the_unknown_word(fit):
     lm = fit([*TEXT, *[["w0", "<unk>"]] * 50])
     assert lm.prob("stranger", ["<s>", "w0"]) == lm.prob("<unk>", ["<s>", "w0"]) > 0.005

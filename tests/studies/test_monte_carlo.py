@@ -87,3 +87,18 @@ def test_every_back_end_gives_the_same_table():
     cluster = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1"}
     with Client(dashboard_address=None, **cluster), joblib.parallel_config("dask"):
         pd.testing.assert_frame_equal(study(-1), alone, check_exact=True)
+
+
+def test_a_reference_moves_with_the_symbols():
+    methods = {"knows": {"method": "empirical-bayes", "reference": TARGETS["zipf"]}}
+    assert monte_carlo({"zipf": TARGETS["zipf"]}, methods, [0], 2).runs["kl"].max() < 1e-12
+
+
+def test_a_checkpoint_tells_closures_apart(tmp_path):
+    def study(beta):
+        methods = {"own": lambda counts: (counts.n + beta) / (counts.n + beta).sum()}
+        monte_carlo(TARGETS, methods, [5], 1, checkpoint=tmp_path / "rows")
+
+    study(1)
+    with pytest.raises(InputError, match="not this study's"):
+        study(2)
