@@ -13,6 +13,7 @@ import numpy as np
 
 from mlsopt.arrays import Floats, Ints
 from mlsopt.errors import SolverError
+from mlsopt.threads import one_thread
 
 NEW_COLUMNS = 20
 
@@ -82,6 +83,7 @@ def _gap(slopes: Floats) -> float:
     return max(float(np.log(slopes.max())), 0.0)
 
 
+@one_thread()
 def _grow(
     likelihoods: Likelihoods,
     f: Floats,

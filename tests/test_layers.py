@@ -5,6 +5,7 @@ LAYERS = [
     *(
         "errors",
         "progress",
+        "threads",
         "arrays",
         "spectrum",
         "counts",

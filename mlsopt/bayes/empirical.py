@@ -11,12 +11,14 @@ from mlsopt.bayes.prior import Cells, Fit, Shape
 from mlsopt.bayes.strata import Strata
 from mlsopt.counts import Counts
 from mlsopt.errors import InputError
+from mlsopt.threads import one_thread
 
 # From rough departures from a gamma density, through the gamma itself, to nearly equal rates.
 SHAPES_ALONE = (Shape(0, 3, 2), Shape(0, 1.5, 2), Shape(0, 0.6, 2.5), Shape(4), Shape(60))
 SHAPE_WITH_SCORE = Shape(4, 1.2, 2)
 
 
+@one_thread()
 def empirical_bayes(
     counts: Counts, reference: Floats | None = None, prior_rank: Floats | None = None
 ) -> Posterior:

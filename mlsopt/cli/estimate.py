@@ -56,6 +56,8 @@ def estimate(
             raise InputError(
                 "--samples reads a whole table of counts, so it takes no column or row"
             )
+        if keywords["method"] == "mls":
+            keywords.setdefault("solver", "exact")  # as estimate_many does
         table = mlsopt.read_samples(file, samples, **reading)
         result = fits = {
             name: mlsopt.estimate(counts, **keywords) for name, counts in progress(table.items())

@@ -13,7 +13,7 @@ from mlsopt.io.numbers import is_number
 
 Rows: TypeAlias = list[list[str]]
 
-MOST_TABLE_BYTES = 2**29
+MOST_TABLE_BYTES = 2**28
 DELIMITERS = {"tab": "\t", "semicolon": ";", "comma": ",", "pipe": "|", "space": " "}
 SNIFFED_LINES = 200
 ENDS_IN_GROUPED_NUMBER = re.compile(r"\s\d{1,3}(,\d{3})+\s*$")

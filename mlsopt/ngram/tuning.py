@@ -12,6 +12,7 @@ from mlsopt.ngram.smoothing import Rows
 from mlsopt.ngram.text import START
 from mlsopt.ngram.training import SIZES, Builder, Recipe
 from mlsopt.progress import progress
+from mlsopt.threads import one_thread
 
 GRID = (0.001, 0.03, 0.07, 0.12, 0.2, 0.3, 0.45, 0.65, 1.0)
 FEWEST_HELD_OUT, MOST_HELD_OUT = 1_000, 200_000  # tokens
@@ -109,6 +110,7 @@ def _choose_tightness(
     return tuple(GRID[choice] for choice in best)
 
 
+@one_thread()
 def _fit_discounts(rows: Rows, builder: Builder, sample: HeldOut) -> tuple[float, ...]:
     """Maximise the held-out likelihood, with a ridge towards Kneser-Ney's discounts."""
     from scipy.optimize import minimize

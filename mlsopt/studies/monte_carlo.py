@@ -10,7 +10,6 @@ from typing import Any, TypeAlias
 import joblib
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from mlsopt.api import estimate
 from mlsopt.arrays import Floats, Ints, Labels, check_non_negative, labelled_values, whole_number
@@ -23,6 +22,7 @@ from mlsopt.progress import progress
 from mlsopt.result import Estimate
 from mlsopt.studies.journal import Journal, Row
 from mlsopt.studies.targets import Target
+from mlsopt.threads import one_thread
 
 # A method's name, keywords of `estimate`, or a function of the counts.
 Method: TypeAlias = str | Mapping[str, Any] | Callable[..., Any]
@@ -121,7 +121,7 @@ def _replicate(
 
     rows: list[Row] = []
     # One thread: the sums then come out the same in a worker as in the main process.
-    with threadpool_limits(1):
+    with one_thread():
         floor = kl(truth, natural_oracle(counts, truth))
         for label, method in methods.items():
             row: Row = {"target": name, "n": size, "method": label, "replicate": replicate}

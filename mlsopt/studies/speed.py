@@ -165,6 +165,10 @@ def _others(inputs: Inputs, shrink: int) -> Iterator[Workload]:
         "import mlsopt, and estimate", python("from mlsopt import estimate"), "import numpy", numpy
     )
     yield Workload("mlsopt --help", command("--help"), "import numpy", numpy)
+    yield Workload("vertices, k = 18", mlsopt.MaximumLikelihoodSet(np.arange(18)).vertices)
+    if shrink == 1:
+        drawing = command("figures", "--results", inputs.folder, "-o", inputs.folder)
+        yield Workload("mlsopt figures, those that need no results", drawing)
     yield Workload("mlsopt demo", command("demo"))
 
 

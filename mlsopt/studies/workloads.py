@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from importlib.util import find_spec
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -83,6 +84,8 @@ def library(inputs: Inputs, k: int) -> Iterator[Workload]:
     )
 
     mls, estimate, truth = mlsopt.MaximumLikelihoodSet(n), fit("additive"), q / q.sum()
+    yield Workload("empirical-bayes and its interval", lambda: fit("empirical-bayes").interval())
+    yield Workload("code_length", partial(mlsopt.metrics.code_length, estimate, n))
     yield Workload("bounds", mls.bounds)
     yield Workload("range", partial(mls.range, q))
     yield Workload("contains", partial(mls.contains, truth))
@@ -136,4 +139,9 @@ def files(inputs: Inputs, k: int) -> Iterator[Workload]:
     yield Workload(
         "mlsopt estimate TEXT, good-turing", command("estimate", text, *flags), "NLTK", peer
     )
+    rows = inputs.counts(k).reshape(100, -1).tolist()
+    header = ",".join(["species", *(f"site{i}" for i in range(k // 100))])
+    lines = (",".join(map(str, [f"s{i}", *row])) for i, row in enumerate(rows))
+    wide = inputs.write("wide.csv", chain([header], lines))
+    yield Workload("mlsopt estimate --samples", command("estimate", wide, "--samples", "columns"))
     yield Workload("mlsopt compare LIST", command("compare", listing))
