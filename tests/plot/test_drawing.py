@@ -103,8 +103,8 @@ def test_the_gallery_is_redrawn_the_same_each_time(run, tmp_path):
 
 
 def test_vector_formats_and_missing_results(run, tmp_path, monkeypatch):
-    for name in set(GALLERY) - {"intervals", "rank-frequency"}:
-        monkeypatch.delitem(GALLERY, name)
+    two = {name: GALLERY[name] for name in ("intervals", "rank-frequency")}
+    monkeypatch.setattr("mlsopt.studies.figures.GALLERY", two)
     drawn = []
     for _ in range(2):
         flags = "--results", tmp_path, "-o", tmp_path, "--format", "pdf", "--format", "svg"
