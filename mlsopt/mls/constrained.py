@@ -21,11 +21,6 @@ from mlsopt.mls.problem import Problem, Projection
 Constraints: TypeAlias = Callable[[cp.Expression], Iterable[cp.Constraint] | cp.Constraint]
 
 NO_BOUND = "Under extra constraints there is no bound on each symbol's error; see the gap."
-# These models are not presolved, and the usual settings would run to their iteration limits.
-SETTINGS: dict[str, dict[str, Any]] = {
-    "ECOS": {"max_iters": 100},
-    "CLARABEL": {**solvers.at_tolerance("CLARABEL", 1e-10), "direct_solve_method": "qdldl"},
-}
 NOISE = 1e-9  # a solver cannot resolve an entry below this share of its usual size
 
 
@@ -85,7 +80,7 @@ class Extra:
         self, model: conic.Model, solver: str, options: Mapping[str, Any], polish: bool
     ) -> Projection:
         problem, box, usual = self.problem, self.problem.box, self.usual[self.problem.support]
-        run = solvers.run(model.problem, solver, {**SETTINGS.get(solver, {}), **options})
+        run = solvers.run(model.problem, solver, options, constrained=True)
         p, dual = model.probabilities()[problem.support], model.problem.constraints[-1].dual_value
         if dual is None or not (np.isfinite(p).all() and np.isfinite(dual).all()):
             raise SolverError(f"{solver} gave no usable answer ({run.status})")
@@ -125,7 +120,7 @@ class Extra:
         linear = cp.Problem(cp.Maximize((prices * usual) @ y), constraints)
         answer = [(variable, variable.value) for variable in linear.variables()]
         try:
-            status = solvers.run(linear, "CLARABEL", SETTINGS["CLARABEL"]).status
+            status = solvers.run(linear, "CLARABEL", {}, constrained=True).status
         except SolverError:
             return np.inf
         for variable, value in answer:

@@ -32,6 +32,11 @@ SETTINGS: dict[str, dict[str, Any]] = {
         "accept_unknown": True,
     },
 }
+# These models are not presolved, and the usual settings would run to their iteration limits.
+UNDER_CONSTRAINTS: dict[str, dict[str, Any]] = {
+    "ECOS": {"max_iters": 100},
+    "CLARABEL": {**dict.fromkeys(TOLERANCES["CLARABEL"], 1e-10), "direct_solve_method": "qdldl"},
+}
 # ECOS and SCS catch Ctrl-C themselves, and report it in these fields.
 INTERRUPTED = {"exitFlag": -4, "status_val": -5}
 
@@ -74,12 +79,15 @@ def at_tolerance(solver: str, tolerance: float) -> dict[str, float]:
     return dict.fromkeys(TOLERANCES[solver], tolerance)
 
 
-def run(problem: "cp.Problem", solver: str, options: Mapping[str, Any]) -> Run:
+def run(
+    problem: "cp.Problem", solver: str, options: Mapping[str, Any], constrained: bool = False
+) -> Run:
     """Solve in place. The status is only the solver's claim, so its warnings add nothing."""
     import cvxpy as cp
 
     ours = at_tolerance(solver, DEFAULT_TOLERANCE[solver]) if solver in TOLERANCES else {}
-    settings = {**ours, **SETTINGS.get(solver, {}), **options}
+    eased = UNDER_CONSTRAINTS.get(solver, {}) if constrained else {}
+    settings = {**ours, **SETTINGS.get(solver, {}), **eased, **options}
     verbose = settings.pop("verbose", False)
     start = time.perf_counter()
     try:
