@@ -1,6 +1,7 @@
 """Many samples over one alphabet, estimated side by side."""
 
 from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -131,14 +132,15 @@ def estimate_many(
         singles.update(enumerate(fits, rows.start))
         return np.array([fit.full_p for fit in fits]), [fit.fallbacks for fit in fits]
 
-    at_once = _vectorised(method, alphabet, options, by_sample) or one_by_one
+    at_once = _vectorised(method, alphabet, options, by_sample)
     p, notes, height = np.empty(n.shape), [], max(exact.BLOCK // n.shape[1], 1)
     for start in progress(range(0, len(n), height)):
         rows = slice(start, start + height)
-        try:
-            p[rows], block_notes = at_once(n[rows], rows)
-        except InputError:  # the single call names the sample and the cause, or copes
-            p[rows], block_notes = one_by_one(n[rows], rows)
+        solved = None
+        if at_once is not None:
+            with suppress(InputError):  # the single call names the sample and the cause, or copes
+                solved = at_once(n[rows], rows)
+        p[rows], block_notes = solved or one_by_one(n[rows], rows)
         notes += block_notes
     return Estimates(alphabet, samples, n, read_only(p), method, tuple(notes), singles)
 

@@ -7,6 +7,7 @@ LAYERS = [
         "progress",
         "threads",
         "arrays",
+        "runs",
         "spectrum",
         "counts",
         "result",

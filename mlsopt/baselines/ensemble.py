@@ -19,6 +19,7 @@ from mlsopt.baselines.quantizer import Partitions, Plan, hill_climb
 from mlsopt.counts import Counts
 from mlsopt.errors import InputError, TooLargeError
 from mlsopt.result import Estimate
+from mlsopt.runs import starts_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -86,7 +87,7 @@ class Ensemble:
             )
             p[fold.order] += refit.mix(weights[used])
         sizes = np.bincount(self.group)
-        means: Floats = np.add.reduceat(p, np.cumsum(sizes) - sizes) / sizes / p.sum()
+        means: Floats = np.add.reduceat(p, starts_of(sizes)) / sizes / p.sum()
         return means[self.group_of_row]
 
 

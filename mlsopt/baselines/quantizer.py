@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 from mlsopt.arrays import Floats, Ints, whole_number
 from mlsopt.counts import Counts
 from mlsopt.errors import InputError, TooLargeError
+from mlsopt.runs import ranges, starts_of
 
 MOST_STEPS = 1_000
 MOST_DISTINCT_COUNTS = 3_000
@@ -35,14 +36,12 @@ class Partitions:
 
     @cached_property
     def starts(self) -> Ints:
-        return np.cumsum(self.clusters + 1) - (self.clusters + 1)
+        return starts_of(self.clusters + 1)
 
     def slots(self, members: Ints) -> Ints:
         """Where these members' edges are."""
-        lengths = self.clusters[members] + 1
-        first = self.starts[members] - (np.cumsum(lengths) - lengths)
-        slots: Ints = np.repeat(first, lengths) + np.arange(lengths.sum())
-        return slots
+        first = self.starts[members]
+        return ranges(first, first + self.clusters[members] + 1)[0]
 
     def only(self, members: Ints) -> "Partitions":
         return Partitions(self.edges[self.slots(members)], self.clusters[members])
@@ -89,7 +88,7 @@ def hill_climb(n: Ints, plan: Plan) -> Partitions:
     """Try each member's moves in turn on the sorted counts n, keeping those that lower the cost."""
     prefix, edges = np.append(0.0, np.cumsum(n)), plan.start.edges.copy()
     longest_first = np.argsort(-plan.step_limits, kind="stable")
-    first_move = (np.cumsum(plan.step_limits) - plan.step_limits)[longest_first]
+    first_move = starts_of(plan.step_limits)[longest_first]
     first_inner = plan.start.starts[longest_first] + 1
     steps = np.arange(plan.step_limits.max())
     for step, live in enumerate(np.searchsorted(-plan.step_limits[longest_first], -steps).tolist()):
@@ -145,7 +144,7 @@ def _score(total: Floats | Ints, size: Ints | int) -> Floats:
 def _random_partitions(k: int, clusters: Ints, rng: np.random.Generator) -> Partitions:
     """Even members cut uniformly. Odd ones cut log-uniformly, to resolve the few common symbols."""
     member = np.repeat(np.arange(clusters.size), clusters + 1)
-    starts = np.cumsum(clusters + 1) - (clusters + 1)
+    starts = starts_of(clusters + 1)
     u = rng.random(member.size)
     edges = np.where(member % 2, k**u, k * u).astype(np.int64)
     edges[starts], edges[starts + clusters] = 0, k

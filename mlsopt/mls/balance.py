@@ -15,6 +15,7 @@ import numpy as np
 
 from mlsopt.arrays import Floats, Ints, Mask
 from mlsopt.mls.box import Box
+from mlsopt.runs import starts_of
 
 
 class Probe(NamedTuple):
@@ -43,13 +44,13 @@ class Balance:
         # A zero lower bound has no mass, so any kink far to the left will do.
         leaves = np.log(np.maximum(leaves, np.finfo(float).tiny))
         masses = box.m * box.lower, box.m * box.upper
-        return cls(leaves, np.log(reaches), *masses, lengths, np.cumsum(lengths) - lengths)
+        return cls(leaves, np.log(reaches), *masses, lengths, starts_of(lengths))
 
     def only(self, problems: Mask) -> "Balance":
         rows, lengths = np.flatnonzero(np.repeat(problems, self.lengths)), self.lengths[problems]
         columns = self.leaves, self.reaches, self.lower_mass, self.upper_mass
         leaves, reaches, lower, upper = (column[rows] for column in columns)
-        return Balance(leaves, reaches, lower, upper, lengths, np.cumsum(lengths) - lengths)
+        return Balance(leaves, reaches, lower, upper, lengths, starts_of(lengths))
 
     def sum(self, values: Floats) -> Floats:
         return np.add.reduceat(values, self.starts)

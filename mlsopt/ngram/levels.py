@@ -25,13 +25,6 @@ def find(keys: Ints, wanted: Ints) -> Ints:
     return np.where(keys.take(at, mode="clip") == wanted, at, -1)
 
 
-def ranges(starts: Ints, stops: Ints) -> tuple[Ints, Ints]:
-    """Every index from each start up to its stop, and the range that it belongs to."""
-    lengths = stops - starts
-    owner = np.repeat(np.arange(starts.size), lengths)
-    return np.arange(owner.size) + (stops - np.cumsum(lengths))[owner], owner
-
-
 @dataclass(frozen=True, eq=False)
 class Level:
     """One order. A listed n-gram has probability `p`. Any other has its context's `backoff` times

@@ -14,7 +14,8 @@ from mlsopt.arrays import Floats, Ints
 from mlsopt.mls import exact
 from mlsopt.mls.box import Box
 from mlsopt.ngram.counting import Seen
-from mlsopt.ngram.levels import Level, find, ranges, search, sort_key
+from mlsopt.ngram.levels import Level, find, search, sort_key
+from mlsopt.runs import ranges
 
 CHUNK = 2 * exact.BLOCK
 

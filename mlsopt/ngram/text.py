@@ -10,6 +10,7 @@ import numpy as np
 
 from mlsopt.arrays import Ints
 from mlsopt.errors import InputError
+from mlsopt.runs import starts_of
 
 Sentences: TypeAlias = Iterable[Sequence[str]]
 Item = TypeVar("Item")
@@ -83,6 +84,6 @@ def _stream(sentences: Sentences, number: Callable[[Iterable[str]], Iterable[int
         lengths = np.bincount(sentence, minlength=len(sizes))
 
     stream = np.full(words.size + 2 * len(sizes), END)
-    stream[np.cumsum(lengths + 2) - (lengths + 2)] = START
+    stream[starts_of(lengths + 2)] = START
     stream[np.arange(words.size) + 2 * sentence + 1] = words
     return stream

@@ -12,7 +12,15 @@ import numpy as np
 import pandas as pd
 
 from mlsopt.api import estimate
-from mlsopt.arrays import Floats, Ints, Labels, check_non_negative, labelled_values, whole_number
+from mlsopt.arrays import (
+    Floats,
+    Ints,
+    Labels,
+    check_non_negative,
+    labelled_values,
+    read_only,
+    whole_number,
+)
 from mlsopt.baselines import natural_oracle
 from mlsopt.counts import Counts
 from mlsopt.errors import InputError, SolverError
@@ -112,8 +120,7 @@ def _replicate(
     if not check_non_negative(weights, labels, name):
         raise InputError(f"the target {name!r} is zero everywhere")
     order = rng.permutation(weights.size)
-    truth = (weights / weights.sum())[order]
-    truth.flags.writeable = False
+    truth = read_only((weights / weights.sum())[order])
     counts = Counts(rng.multinomial(size, truth))
     rank = np.empty(truth.size)
     rank[np.argsort(-truth, kind="stable")] = np.arange(1, truth.size + 1)
