@@ -79,8 +79,8 @@ class Spectrum:
 
     def lift(self, p: Floats) -> Floats:
         """From one value for each class to one for each entry."""
-        # No code is out of range, and "wrap" is the quickest way not to check.
-        return p.take(self.place, mode="clip").take(self.code, mode="wrap")
+        # A second `take` would first copy the codes, since they are read-only.
+        return p.take(self.place, mode="clip")[self.code]
 
 
 def _coded(n: Ints) -> tuple[Ints, Ints]:
