@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from mlsopt import methods, references
 from mlsopt.counts import AlphabetSize, Counts, CountsLike
 from mlsopt.errors import InputError
-from mlsopt.mls.problem import Problem, Tightness, check_tightness
+from mlsopt.mls.problem import Problem, Tightness, check_tightness, is_auto
 from mlsopt.mls.projection import project
 from mlsopt.references import Ranks, Reference, ReferenceLike
 from mlsopt.result import Estimate
@@ -176,7 +176,7 @@ class Request:
             # What no method takes is for the solver to judge, if there is one.
             if methods.owners(option) or not (is_mls or constraints is not None):
                 methods.refuse_option(method, option, known)
-        if is_mls and not _is_auto(tightness := keywords.setdefault("tightness", 1.0)):
+        if is_mls and not is_auto(tightness := keywords.setdefault("tightness", 1.0)):
             check_tightness(tightness)
 
         given = keywords.pop("reference", "good-turing" if is_mls else None)
@@ -219,7 +219,3 @@ class Request:
             return estimator(counts, **self.keywords)
         weights, notes = self.reference.weights(counts)
         return estimator(counts.with_notes(*notes), reference=weights, **self.keywords)
-
-
-def _is_auto(tightness: object) -> bool:
-    return isinstance(tightness, str) and tightness == "auto"

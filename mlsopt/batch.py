@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -14,7 +14,6 @@ from mlsopt._util.arrays import Floats, Ints, Labels, read_only
 from mlsopt._util.progress import progress
 from mlsopt.alphabet import Alphabet
 from mlsopt.api import Request, given_options
-from mlsopt.baselines.good_turing import good_turing
 from mlsopt.baselines.rule import Rule
 from mlsopt.bayes.posterior import Posterior
 from mlsopt.bayes.shared import with_shared_prior
@@ -371,7 +370,7 @@ def _of_others(samples: Samples) -> Floats:
     if len(samples) < 2:
         raise InputError(f'reference="{OTHERS}" needs at least two samples')
     pooled, sizes = samples.pooled, samples.pooled.alphabet.sizes
-    rule = Rule("good-turing", good_turing)
+    rule = cast(Rule, METHODS["good-turing"])
     blocks = samples.blocks(exact.BLOCK // sizes.size)
     others = (
         pooled.alphabet.entries((pooled.n - samples.dense(rows)).clip(0), 0) for rows in blocks

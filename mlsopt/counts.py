@@ -515,12 +515,16 @@ class Counts:
         alphabet = self.alphabet.with_unlisted(max(size - self.listed, 0), extent)
         return Counts.on(alphabet, self.n, tuple(dict.fromkeys(self.notes + notes)))
 
-    @property
+    @cached_property
     def chao1(self) -> int:
         """Chao's (1984) lower bound on the alphabet's size, rounded up."""
-        once, twice = self.with_count(1), self.with_count(2)
-        missing = once**2 / (2 * twice) if twice else once * (once - 1) / 2
-        return self.seen + math.ceil(missing)
+        return self.seen + math.ceil(chao1_unseen(self))
+
+
+def chao1_unseen(counts: Counts) -> float:
+    """The number of symbols that Chao's (1984) bound adds to those seen."""
+    once, twice = counts.with_count(1), counts.with_count(2)
+    return once**2 / (2 * twice) if twice else once * (once - 1) / 2
 
 
 def _check_kind(counts: Any) -> None:

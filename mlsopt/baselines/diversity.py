@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from mlsopt._util.arrays import Floats, real_number
-from mlsopt.counts import Counts, CountsLike
+from mlsopt.counts import Counts, CountsLike, chao1_unseen
 from mlsopt.errors import InputError
 
 LAST_TERM = 100  # of the series, as in Efron and Thisted (1976): later ones add only noise
@@ -29,9 +29,7 @@ def chao1(counts: CountsLike) -> float:
     5.778
     """
     counts = _sample(counts)
-    once, twice = counts.with_count(1), counts.with_count(2)
-    missing = once**2 / (2 * twice) if twice else once * (once - 1) / 2
-    return counts.seen + missing * (1 - 1 / counts.total)
+    return counts.seen + chao1_unseen(counts) * (1 - 1 / counts.total)
 
 
 def chao_wang_jost(counts: CountsLike) -> float:

@@ -38,8 +38,8 @@ class Rates:
         mean: Floats = np.exp(table.take(cell) + slopes.take(cell) * (self.strata.position - below))
         return mean
 
-    def log_spread(self, chance: float) -> Floats:
-        """The log of each entry's quantile over its mean."""
+    def log_spreads(self, *chances: float) -> list[Floats]:
+        """For each chance, the log of each entry's quantile over its mean."""
         grid, r = self.population.grid, self.population.r
         bins = binned(r, self.population.size)[1]
         keys, cell = np.unique(
@@ -53,9 +53,8 @@ class Rates:
         # Lognormal parts. A point that is nearly an atom stands for its whole step of the grid.
         variances = 1 / (np.minimum(grid.shape, 6 / grid.step**2) + grid.r[count, None])
         belief = Belief(weights, np.log(means) - variances / 2, variances)
-        spread = belief.quantiles(chance)
-        own: Floats = spread[cell] * np.sqrt((grid.r[bins] + 1) / (r + 1))[self.count]
-        return own
+        within_bin = np.sqrt((grid.r[bins] + 1) / (r + 1))[self.count]
+        return [belief.quantiles(chance)[cell] * within_bin for chance in chances]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -165,8 +164,7 @@ class Posterior(Estimate):
         rest = np.maximum(1 - p, 1e-300)
         other = NormalDist().inv_cdf(chance) ** 2 / (total * rest + 0.5)
         ends = []
-        for at, sign in ((chance, -1), (1 - chance, 1)):
-            spread = self.rates.log_spread(at)
+        for spread, sign in zip(self.rates.log_spreads(chance, 1 - chance), (-1, 1), strict=True):
             odds = p * np.exp(spread + sign * (np.sqrt(spread**2 + other) - np.abs(spread)))
             ends.append(odds / (odds + rest))
         n = self.counts.entries

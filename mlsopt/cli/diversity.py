@@ -32,31 +32,35 @@ def diversity(file: str, kind: str | None, output: str | None, **flags: Any) -> 
     It writes one row for each sample, with an interval for each answer. The alphabet is open unless
     you give its size. --draws, --hill, --rarefy and --coverage add columns, and may be repeated.
     """
-    from mlsopt._util.progress import progress
     from mlsopt.diversities.answers import as_row
-    from mlsopt.io.writing import write_table
+    from mlsopt.diversities.samples import rows_of
 
     options.refuse_to_replace(output, file)
     keywords = options.given({name: flags.pop(name) for name in ("alphabet_size", "level")})
     asked = {name: flags.pop(name) for name in ("draws", "hill", "rarefy", "coverage", "bounds")}
-    table = inputs.table_of_samples(file, flags)
-    if is_single := table is None:
-        table = {file: mlsopt.read_counts(file, **options.given(flags))}
-        if flags["format"] == "text":
-            table[file] = table[file].with_notes(RUNNING_TEXT)
-        mlsopt.diversity(table[file], **keywords)  # alone, an empty sample is an error
-    results = mlsopt.diversity(table, **keywords)
-    rows = [
-        {"sample": name}
-        | as_row(counts, _answers(results[name], **asked) if counts.total else {}, results.level)
-        for name, counts in progress(results.samples.items())
-    ]
-    names = max(rows, key=len)
-    write_table({name: [row.get(name) for row in rows] for name in names}, output or "-", kind)
-    if is_single:
-        tell(repr(results[file]))
+
+    def answers(d: "mlsopt.Diversity") -> dict[str, Any]:
+        return _answers(d, **asked)
+
+    if (table := inputs.table_of_samples(file, flags)) is None:
+        counts = mlsopt.read_counts(file, **options.given(flags))
+        counts = counts.with_notes(RUNNING_TEXT) if flags["format"] == "text" else counts
+        result = mlsopt.diversity(counts, **keywords)
+        _write({file: as_row(result.counts, answers(result), result.level)}, output, kind)
+        tell(repr(result))
     else:
+        results = mlsopt.diversity(table, **keywords)
+        _write(rows_of(results, answers), output, kind)
         tell_notes({name: counts.notes for name, counts in results.samples.items()})
+
+
+def _write(rows: dict[Any, dict[str, float]], output: str | None, kind: str | None) -> None:
+    """An empty sample's row lacks the answers, so the longest row names the columns."""
+    from mlsopt.io.writing import write_table
+
+    names = max(rows.values(), key=len)
+    columns = {name: [row.get(name) for row in rows.values()] for name in names}
+    write_table({"sample": list(rows), **columns}, output or "-", kind)
 
 
 def _answers(

@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 import click
 
 from mlsopt.errors import InputError
+from mlsopt.io.options import FORMATS
 
-FORMATS = ("counts", "histogram", "observations", "text")
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from functools import cache
 from typing import Any
 
 import click
@@ -15,10 +16,7 @@ VALUE = r'"[^"]*"|\{"[^"]*": "[^"]*"\}|\w+'
 
 
 def with_flags(message: str, command: click.Command) -> str:
-    names = sorted(_flags(command), key=len, reverse=True)
-    long_names = "|".join([*OTHER_NAMES, *(name for name in names if "_" in name)])
-    pattern = rf"{QUOTED}|\b({'|'.join(names)})=({VALUE})?|\b({long_names})\b"
-    return re.sub(pattern, _as_flag, message)
+    return _keywords(command).sub(_as_flag, message)
 
 
 def tell(message: str) -> None:
@@ -37,6 +35,13 @@ def tell_notes(notes: Mapping[Any, Iterable[str]]) -> None:
         more = f" and {len(samples) - NAMED:,} more" if samples[NAMED:] else ""
         whom = f" on {', '.join(map(repr, samples[:NAMED]))}{more}"
         tell(f"note{whom if len(samples) < len(notes) else ''}: {note}")
+
+
+@cache
+def _keywords(command: click.Command) -> re.Pattern[str]:
+    names = sorted(_flags(command), key=len, reverse=True)
+    long_names = "|".join([*OTHER_NAMES, *(name for name in names if "_" in name)])
+    return re.compile(rf"{QUOTED}|\b({'|'.join(names)})=({VALUE})?|\b({long_names})\b")
 
 
 def _flags(command: click.Command) -> set[str]:

@@ -125,7 +125,7 @@ class Model:
         prices = self.tie.dual_value / self.unit
         self.direction.value = self.tie.dual_value
         priced = run(self.pricing, "CLARABEL", {}, is_reused=self.is_reused)
-        if priced.status not in cp.settings.SOLUTION_PRESENT[:2]:
+        if not priced.claims_optimum:
             return prices, np.inf
         return prices, float(self.pricing.value)
 
@@ -136,11 +136,11 @@ class Model:
         return problem
 
     def resolve(self, problem: cp.Problem) -> None:
-        status = run(problem, "CLARABEL", {}, is_reused=self.is_reused).status
-        if status in (cp.INFEASIBLE, cp.INFEASIBLE_INACCURATE):
+        ran = run(problem, "CLARABEL", {}, is_reused=self.is_reused)
+        if ran.status in (cp.INFEASIBLE, cp.INFEASIBLE_INACCURATE):
             raise InfeasibleError("the constraints cannot be met")
-        if status not in (cp.OPTIMAL, cp.OPTIMAL_INACCURATE):
-            raise SolverError(f"CLARABEL gave no answer ({status})")
+        if not ran.claims_optimum:
+            raise SolverError(f"CLARABEL gave no answer ({ran.status})")
 
     def _fits(self, task: Task) -> bool:
         def arrays(one: Task) -> list[Any]:

@@ -1,7 +1,6 @@
 """A projection under constraints, reduced to the masses that the constraints can tell apart."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -95,11 +94,6 @@ class Task:
         bounds = (groups.sum(whole.m * bound) for bound in (whole.lower, whole.upper))
         reduced = Box(next(bounds), next(bounds), np.ones(q.size), q) if in_set else None
         return cls(divergence, q, system, reduced, groups, rows, factors, forcing)
-
-    @cached_property
-    def symbols(self) -> Floats:
-        """The number of symbols in each group."""
-        return self.groups.sum(self.groups.sizes)
 
     def solve_exactly(self, start: Floats | None = None) -> Point:
         """By isotonic regression if the rows are an order, and else by Newton's method."""

@@ -22,7 +22,6 @@ from mlsopt.result import Interval
 from mlsopt.solving.conic import at_tolerance, run
 
 FITTED_COUNTS = np.arange(1, 9)
-SOLVED = cp.OPTIMAL, cp.OPTIMAL_INACCURATE
 WORST_FIT = 1e3  # in chi-square
 LEAST_RATE = 1e-12  # stands for symbols that no sample would see twice
 RATES = np.concatenate(
@@ -102,13 +101,11 @@ class Bounds:
         distance = misfit + cp.quad_over_lin(luck, square @ tokens)
         objective = sense(mean @ tokens + luck / unit**0.5)
         radius = chdtri(FITTED_COUNTS.size + 1, 1 - self.level)
+        eased = at_tolerance("CLARABEL", 1e-7)
         while radius < WORST_FIT:  # counts that no source fits well get more room
             problem = cp.Problem(objective, [distance <= radius])
             with suppress(SolverError):
-                if (
-                    run(problem, "CLARABEL", {}, eased=at_tolerance("CLARABEL", 1e-7)).status
-                    in SOLVED
-                ):
+                if run(problem, "CLARABEL", {}, eased=eased).claims_optimum:
                     return float(size * unit * problem.value)
             radius *= 1.5
         raise InputError(

@@ -64,11 +64,17 @@ class Diversities(Mapping[Hashable, Diversity]):
         """
         import pandas as pd
 
-        rows = [
-            as_row(counts, answers(self[name]) if counts.total else {}, self.level)
-            for name, counts in progress(self.samples.items())
-        ]
+        rows = list(rows_of(self, answers).values())
         return pd.DataFrame(rows, pd.Index(list(self), name="sample", tupleize_cols=False))
+
+
+def rows_of(
+    results: Diversities, answers: Callable[[Diversity], dict[str, Quantity[float]]]
+) -> dict[Hashable, dict[str, float]]:
+    return {
+        name: as_row(counts, answers(results[name]) if counts.total else {}, results.level)
+        for name, counts in progress(results.samples.items())
+    }
 
 
 def diversity(

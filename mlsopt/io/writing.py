@@ -41,8 +41,9 @@ def write_frames(frames: Iterable[pl.DataFrame], path: PathLike, kind: str) -> N
     with replacing(path) as file:
         if kind == "xlsx":
             file.write(_sheet(pl.concat(frames, how="vertical_relaxed")))
-        for at, frame in enumerate(frames if kind != "xlsx" else ()):
-            _write_delimited(frame, file, "\t" if kind == "tsv" else ",", has_header=not at)
+        else:
+            for at, frame in enumerate(frames):
+                _write_delimited(frame, file, "\t" if kind == "tsv" else ",", has_header=not at)
 
 
 def write_json(content: Any, path: PathLike) -> None:

@@ -24,6 +24,10 @@ SMALLEST_SEEN_WEIGHT = 1e-280  # keeps n / q finite
 LEAST_TIGHTNESS = 1e-12
 
 
+def is_auto(tightness: object) -> bool:
+    return isinstance(tightness, str) and tightness == "auto"
+
+
 def check_tightness(tightness: float) -> float:
     return real_number(tightness, "tightness", LEAST_TIGHTNESS, 1)
 

@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from mlsopt._util.arrays import whole_number
 from mlsopt._util.progress import progress
 from mlsopt.errors import InputError
-from mlsopt.mls.problem import check_tightness
+from mlsopt.mls.problem import check_tightness, is_auto
 from mlsopt.ngram import counting, text, tuning
 from mlsopt.ngram.model import LanguageModel
 from mlsopt.ngram.text import Sentences
@@ -70,7 +70,7 @@ def fit(
         raise InputError(f"method must be 'mls' or 'kneser-ney', not {method!r}")
     if method == "kneser-ney" and (reference is not None or tightness is not None):
         raise InputError("reference and tightness go with method 'mls'")
-    tightness = None if isinstance(tightness, str) and tightness == "auto" else tightness
+    tightness = None if is_auto(tightness) else tightness
     is_chosen = method == "mls" and tightness is None
     reference = reference or ("fitted" if is_chosen else "kneser-ney")
     if not isinstance(reference, str) or reference not in REFERENCES:

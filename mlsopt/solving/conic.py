@@ -70,6 +70,11 @@ class Run:
     compile_seconds: float
     solve_seconds: float
 
+    @property
+    def claims_optimum(self) -> bool:
+        """Whether the status is optimal, if only inaccurately."""
+        return self.status in ("optimal", "optimal_inaccurate")
+
 
 @cache
 def installed() -> tuple[str, ...]:

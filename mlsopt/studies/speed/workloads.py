@@ -41,6 +41,18 @@ class Inputs:
         """All distinct, and right to within a factor of about e."""
         return word_law(k) * np.random.default_rng([self.seed, k, 1]).lognormal(0, 1, k)
 
+    def table(self, samples: int) -> Ints:
+        """A row for each sample of 200 tokens over 100 symbols."""
+        law = word_law(100)
+        return np.random.default_rng(self.seed).multinomial(200, law / law.sum(), samples)
+
+    def sites(self, samples: int) -> pd.DataFrame:
+        """The same table, with names."""
+        named = pd.DataFrame(self.table(samples)).rename(
+            index="site{}".format, columns="s{}".format
+        )
+        return named.rename_axis("site")
+
     def sentences(self, tokens: int) -> list[list[str]]:
         """Zipf words, half of which follow from the word before, so that n-grams repeat."""
         rng, law = np.random.default_rng([self.seed, tokens]), word_law(int(50 * tokens**0.5))
@@ -93,8 +105,7 @@ def library(inputs: Inputs, k: int) -> Iterator[Workload]:
     scipy = "scipy.stats.entropy", partial(entropy, truth, estimate.p)
     yield Workload("kl", partial(mlsopt.metrics.kl, truth, estimate), *scipy)
 
-    law = word_law(100)
-    table = np.random.default_rng(inputs.seed).multinomial(200, law / law.sum(), k // 100)
+    table = inputs.table(k // 100)
     yield Workload("estimate_many, 100 symbols a sample", partial(mlsopt.estimate_many, table))
     borrowing = partial(
         mlsopt.estimate_many, n.reshape(-1, 10).T, "empirical-bayes", reference="others"
@@ -136,11 +147,7 @@ def files(inputs: Inputs, k: int) -> Iterator[Workload]:
 
 def tables(inputs: Inputs, cells: int) -> Iterator[Workload]:
     """100 symbols and ever more samples, laid out in each way."""
-    law = word_law(100)
-    table = pd.DataFrame(
-        np.random.default_rng(inputs.seed).multinomial(200, law / law.sum(), cells // 100)
-    )
-    table = table.rename(index="site{}".format, columns="s{}".format).rename_axis("site")
+    table = inputs.sites(cells // 100)
     long = table.melt(var_name="species", value_name="count", ignore_index=False)
     forms = {
         "many rows": (table, "rows"),
@@ -161,12 +168,8 @@ def tables(inputs: Inputs, cells: int) -> Iterator[Workload]:
 
 def fitted_tables(inputs: Inputs, samples: int) -> Iterator[Workload]:
     """Samples of 200 tokens over 100 symbols, each of which needs a prior to be fitted."""
-    law = word_law(100)
-    table = pd.DataFrame(
-        np.random.default_rng(inputs.seed).multinomial(200, law / law.sum(), samples)
-    )
-    table = table.rename(index="site{}".format, columns="s{}".format)
-    table.to_csv(path := inputs.folder / "sites.csv", index_label="site")
+    table = inputs.sites(samples)
+    table.to_csv(path := inputs.folder / "sites.csv")
     yield Workload("diversity of each sample", lambda: mlsopt.diversity(table).to_frame())
     yield Workload("mlsopt diversity --samples", command("diversity", path, "--samples", "rows"))
     flags = "--samples", "rows", "--method", "empirical-bayes", "--reference", "others"
